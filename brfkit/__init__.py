@@ -1,0 +1,67 @@
+"""Boosted sliding-window object detectors that train in seconds on a CPU."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from brfkit.errors import BrfkitError, DataError, ModelError, PluginError, SpecError
+from brfkit.progress import Progress
+from brfkit.version import __version__
+
+if TYPE_CHECKING:
+    from brfkit.datasets.dataset import Dataset, Example
+    from brfkit.datasets.read import read_dataset
+    from brfkit.evaluation.evaluate import Evaluation, evaluate, measure
+    from brfkit.images import read_image
+    from brfkit.runtime.detector import Detections, Detector, load
+    from brfkit.spec import Spec, load_spec
+    from brfkit.training.train import train
+
+# Imported on first use, so that `brfkit --help` does not wait for numba.
+_HOMES = {
+    "Dataset": "datasets.dataset",
+    "Detections": "runtime.detector",
+    "Detector": "runtime.detector",
+    "Evaluation": "evaluation.evaluate",
+    "Example": "datasets.dataset",
+    "Spec": "spec",
+    "evaluate": "evaluation.evaluate",
+    "load": "runtime.detector",
+    "load_spec": "spec",
+    "measure": "evaluation.evaluate",
+    "read_dataset": "datasets.read",
+    "read_image": "images",
+    "train": "training.train",
+}
+
+__all__ = [
+    "BrfkitError",
+    "DataError",
+    "Dataset",
+    "Detections",
+    "Detector",
+    "Evaluation",
+    "Example",
+    "ModelError",
+    "PluginError",
+    "Progress",
+    "Spec",
+    "SpecError",
+    "__version__",
+    "evaluate",
+    "load",
+    "load_spec",
+    "measure",
+    "read_dataset",
+    "read_image",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'brfkit' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"brfkit.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,18 @@
+"""Array type names, and the read-only copies that keep shared objects immutable."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[Any]
+Bytes = NDArray[np.uint8]
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+Rng = np.random.Generator
+
+
+def frozen_copy(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    array = np.array(values, dtype=dtype, order="C")
+    array.flags.writeable = False
+    return array

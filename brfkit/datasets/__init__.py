@@ -1,0 +1,1 @@
+"""Labelled images, and the readers of each format."""

@@ -1,0 +1,126 @@
+"""Labelled images in memory, whatever format they came from."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from numpy.typing import ArrayLike
+
+from brfkit.arrays import Floats, Mask, frozen_copy
+from brfkit.boxes import sides
+from brfkit.errors import DataError, suggest
+from brfkit.images import ImageSource, image_size
+
+DEFAULT_LABEL = "object"
+
+
+@attrs.frozen(eq=False)
+class Example:
+    """One image in which every object is labelled. With no boxes, it is known to be empty.
+
+    size: the upright (height, width).
+    boxes: float (n, 4) x1, y1, x2, y2, 0-based, far edge exclusive.
+    ignored: (n,), the boxes that are neither learnt, mined nor counted.
+    is_crop: the image shows just the object, so it says nothing about backgrounds.
+    key: the label file's own id for the image, if it has one.
+    """
+
+    image: ImageSource
+    size: tuple[int, int]
+    boxes: Floats = attrs.field(
+        default=(), converter=lambda boxes: frozen_copy(boxes, float).reshape(-1, 4)
+    )
+    labels: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    ignored: Mask = attrs.field(
+        default=attrs.Factory(lambda self: [False] * len(self.labels), takes_self=True),
+        converter=lambda flags: frozen_copy(flags, bool),
+    )
+    is_crop: bool = False
+    key: Any = None
+
+    @property
+    def name(self) -> str:
+        return os.fspath(self.image) if isinstance(self.image, str | os.PathLike) else "an image"
+
+    def boxes_of(self, label: str) -> tuple[Floats, Floats]:
+        """This label's objects, and its ignore regions."""
+        mine = np.array([name == label for name in self.labels], bool)
+        return self.boxes[mine & ~self.ignored], self.boxes[mine & self.ignored]
+
+
+@attrs.frozen(eq=False, repr=False)
+class Dataset:
+    """Examples, the labels of interest in them, and notes on whatever had to be left out."""
+
+    examples: tuple[Example, ...] = attrs.field(converter=tuple)
+    labels: tuple[str, ...] = attrs.field(converter=tuple)
+    problems: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+
+    @classmethod
+    def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
+        """A data set of every label that occurs."""
+        examples = tuple(examples)
+        labels = {label for example in examples for label in example.labels}
+        return cls(examples, sorted(labels), problems)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        images: Sequence[ImageSource],
+        boxes: Sequence[ArrayLike],
+        labels: Sequence[Sequence[str]] | str = DEFAULT_LABEL,
+    ) -> "Dataset":
+        """Images with, for each, (n, 4) boxes and n labels. One text labels every box."""
+        if len(boxes) != len(images) or not (isinstance(labels, str) or len(labels) == len(images)):
+            raise DataError(f"There are {len(images)} images, so give as many boxes and labels.")
+        examples = []
+        for index, image in enumerate(images):
+            corners = np.asarray(boxes[index], float)
+            if corners.size and (corners.ndim != 2 or corners.shape[1] != 4):
+                raise DataError(f"boxes[{index}] should be (n, 4), not {corners.shape}.")
+            names = [labels] * len(corners) if isinstance(labels, str) else labels[index]
+            if len(names) != len(corners) or not np.isfinite(corners).all():
+                raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
+            example = Example(image, image_size(image), corners, map(str, names))
+            empty = (sides(example.boxes) <= 0).any(axis=1)
+            if empty.any():
+                raise DataError(
+                    f"boxes[{index}] holds {corners[empty][0].tolist()}, which has no area. "
+                    "Boxes are x1, y1, x2, y2."
+                )
+            examples.append(example)
+        return cls.of(examples)
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Example]:
+        return iter(self.examples)
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        labels = dict.fromkeys(self.labels + other.labels)
+        return Dataset(self.examples + other.examples, labels, self.problems + other.problems)
+
+    def __repr__(self) -> str:
+        return f"<Dataset of {len(self)} images: {self.counts()}>"
+
+    def counts(self) -> dict[str, int]:
+        """The number of objects of each label, ignored ones left out."""
+        counted = Counter(
+            label
+            for example in self
+            for label, ignored in zip(example.labels, example.ignored, strict=True)
+            if not ignored
+        )
+        return {label: counted[label] for label in self.labels}
+
+    def select(self, labels: Iterable[str] | str) -> "Dataset":
+        """The same images, with only these labels of interest. Other objects are background."""
+        wanted = [labels] if isinstance(labels, str) else list(dict.fromkeys(labels))
+        for label in wanted:
+            if label not in self.labels:
+                raise DataError(f"The data has no label {label!r}. {suggest(label, self.labels)}")
+        return attrs.evolve(self, labels=wanted)

@@ -1,0 +1,37 @@
+"""Which detections in one image are right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from brfkit.arrays import Array, Floats
+from brfkit.boxes import Similarity, best_similarity, iou, share_inside, similar_pairs
+
+FALSE_ALARM, IGNORED = -1, -2
+"""Outcomes other than the index of the object that was found."""
+
+
+def match(
+    boxes: Floats,
+    objects: Floats,
+    ignored: Floats,
+    thresholds: Sequence[float],
+    similarity: Similarity = iou,
+) -> Array:
+    """The outcome of each box, best first, at each threshold: int (thresholds, boxes).
+
+    This is COCO's rule. A box takes the most similar object that is still free. One that finds
+    none is a false alarm, unless enough of it lies inside an ignore region.
+    """
+    inside = best_similarity(boxes, ignored, share_inside)
+    outcomes = np.where(inside >= np.array(thresholds)[:, None], IGNORED, FALSE_ALARM)
+    in_boxes, in_objects, values = similar_pairs(boxes, objects, similarity, min(thresholds))
+    order = np.lexsort((-in_objects, -values, in_boxes))
+    for row, threshold in zip(outcomes, thresholds, strict=True):
+        close = order[values[order] >= threshold]
+        taken = set()
+        for box, target in zip(in_boxes[close].tolist(), in_objects[close].tolist(), strict=True):
+            if row[box] < 0 and target not in taken:
+                row[box] = target
+                taken.add(target)
+    return outcomes

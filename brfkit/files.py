@@ -1,0 +1,54 @@
+"""Reading and writing users' files."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+from brfkit.errors import BrfkitError, DataError
+
+MAX_FILE_BYTES = 2**30
+"""The largest label, spec or model file."""
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise DataError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+        return path.read_bytes()
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8.") from None
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, rather than after the work, if `write_atomically` could not write `path`."""
+    if path.is_dir():
+        raise BrfkitError(f"Cannot write {path}: it is a folder. Give a file name.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Whatever happens, `path` holds either all of `content` or what it held before."""
+    check_writable(path)
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,44 @@
+"""Running GIL-free work on threads, with results that do not depend on how many."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from brfkit.errors import SpecError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MAX_DEFAULT_THREADS = 8
+
+
+def thread_count(threads: int | None) -> int:
+    """`threads`, checked; or for None the cores that this process may use, up to 8."""
+    if threads is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, _MAX_DEFAULT_THREADS)
+    if not 1 <= threads <= 1024:
+        raise SpecError(f"threads: expected a whole number from 1 up to 1024, got {threads!r}.")
+    return int(threads)
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Generator[Result, None, None]:
+    """A lazy `map` that works a few items ahead. Its pool is its own, so forking is safe."""
+    if threads == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 4 * threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,27 @@
+"""Everything that a plugin needs from brfkit. The built-in parts import nothing else."""
+
+from brfkit.arrays import Array, Bytes, Floats, Rng
+from brfkit.cascade import (
+    COLUMN,
+    MAX_TESTS,
+    PLANE,
+    ROW,
+    TABLE_UNIT,
+    WEIGHT,
+    Cascade,
+    Split,
+    WeakLearner,
+)
+from brfkit.contracts import Booster, Bootstrap, Feature, Learner, Part, Reader
+from brfkit.datasets.collector import Collector, Label, is_true, number
+from brfkit.datasets.dataset import Dataset, Example
+from brfkit.errors import DataError, SpecError, suggest
+from brfkit.hookspecs import hookimpl
+from brfkit.kernels.jit import inlined, kernel
+from brfkit.options import option
+from brfkit.registry import using_parts
+from brfkit.training.boosting import Boosting, Responses, Task
+from brfkit.training.mining import Mined
+from brfkit.training.samples import Samples
+from brfkit.training.trainer import Trainer
+from brfkit.window import Window

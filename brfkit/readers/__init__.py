@@ -1,0 +1,1 @@
+"""Built-in readers, one for each format of labels."""

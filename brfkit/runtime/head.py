@@ -1,0 +1,52 @@
+"""One class of a detector."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from brfkit.arrays import Array, Floats
+from brfkit.cascade import Cascade, probes_fit
+from brfkit.errors import ModelError
+from brfkit.options import option
+from brfkit.runtime.frame import Frame
+from brfkit.runtime.scan import Program, compile_cascade
+
+
+@attrs.frozen
+class Calibration:
+    """Score = 1 / (1 + exp(-(slope * total + offset))), and the score to cut at by default."""
+
+    slope: float = option(1.0, low=1e-9, high=1e3)
+    offset: float = option(0.0, low=-1e6, high=1e6)
+    threshold: float = option(0.5, low=0, high=1)
+
+    def scores(self, totals: Array) -> Floats:
+        logits = np.clip(self.slope * totals + self.offset, -700, 700)
+        return np.asarray(1 / (1 + np.exp(-logits)))
+
+
+@attrs.frozen(eq=False)
+class Head:
+    """A cascade for one label, with all that it takes to run it.
+
+    `min_size` is the shorter side, in image pixels, of the smallest object looked for by default.
+    """
+
+    label: str = option()
+    frame: Frame = attrs.field()
+    cascade: Cascade = attrs.field()
+    min_size: float = option(low=1, high=1e6)
+    calibration: Calibration = attrs.field(factory=Calibration)
+    program: Program = attrs.field(init=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        frame = self.frame
+        if not probes_fit(self.cascade.probes, frame.footprint):
+            raise ModelError(f"a probe lies outside its window's {frame.footprint}")
+        plain_bytes = frame.dtype == np.uint8 and not frame.has_gains
+        object.__setattr__(self, "program", compile_cascade(self.cascade, plain_bytes))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # The program is laid out for this processor, so a copy makes its own.
+        return type(self), (self.label, self.frame, self.cascade, self.min_size, self.calibration)

@@ -1,0 +1,94 @@
+"""Resizing in integers, so that every runtime can get the same pixels."""
+
+import numpy as np
+
+from brfkit.arrays import Array, Bytes
+from brfkit.kernels.jit import inlined, kernel
+from brfkit.kernels.simd import (
+    BYTE_LANES,
+    PERMUTE_SPAN,
+    convert,
+    load,
+    load_clipped,
+    pair_sums,
+    permute,
+    store,
+    store_clipped,
+)
+
+_WORD_LANES = BYTE_LANES // 2
+_RUN = PERMUTE_SPAN // 2
+"""Output pixels whose sources one shuffle reaches, at a ratio below 2."""
+
+
+@kernel
+def halve(image: Bytes) -> Bytes:
+    """The rounded mean of each 2 x 2 block of (channels, H, W). An odd edge is dropped."""
+    channels, height, width = image.shape
+    halved = np.empty((channels, height // 2, width // 2), np.uint8)
+    source, target = image.reshape(-1), halved.reshape(-1)
+    for channel in range(channels):
+        for row in range(height // 2):
+            upper = (channel * height + 2 * row) * width
+            start = (channel * (height // 2) + row) * (width // 2)
+            for x in range(0, width // 2, _WORD_LANES):
+                total = pair_sums(load_clipped(source, upper + 2 * x, BYTE_LANES))
+                total += pair_sums(load_clipped(source, upper + width + 2 * x, BYTE_LANES))
+                store_clipped(target, start + x, convert((total + 2) >> 2, np.uint8), target.size)
+    return halved
+
+
+@inlined
+def _tap(position: int, ratio: float, size: int) -> tuple[int, int]:
+    """The source pixel at or before an output pixel's centre, and its neighbour's share of 256."""
+    source = min(max((position + 0.5) * ratio - 0.5, 0.0), size - 1.0)
+    pixel = int(source)
+    return pixel, int(np.rint((source - pixel) * 256))
+
+
+@inlined
+def _blend(near: Array, far: Array, share: Array) -> Array:
+    # near * (256 - share) + far * share fits 16 bits, so wrapping on the way does no harm.
+    base = convert(near, np.uint16)
+    mixed = (base << 8) + (convert(far, np.uint16) - base) * share
+    return convert((mixed + 128) >> 8, np.uint8)  # type: ignore[no-any-return]
+
+
+@kernel
+def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width: int) -> Bytes:
+    """A region of `image` (channels, H, W) shrunk by `ratio`, which must be below 2.
+
+    Bilinear between pixel centres, with weights in 256ths: first down the columns, then along
+    the rows, each rounded to a byte. Outside the image, its edge repeats.
+    """
+    channels, source_height, source_width = image.shape
+    padded_width = width + _RUN
+    run_starts = np.empty(padded_width, np.int64)
+    steps = np.empty(padded_width, np.uint8)
+    shares = np.empty(padded_width, np.uint16)
+    for x in range(padded_width):
+        pixel, shares[x] = _tap(left + x, ratio, source_width)
+        run_starts[x] = pixel
+        steps[x] = pixel - run_starts[x - x % _RUN]
+
+    region = np.empty((channels, height, width), np.uint8)
+    source, target = image.reshape(-1), region.reshape(-1)
+    # Two lines in turn: reading bytes back straight after storing them would stall.
+    pitch = source_width + 2 * BYTE_LANES
+    lines = np.zeros(2 * pitch, np.uint8)
+    for row in range(channels * height + 1):
+        if row < channels * height:
+            y, share = _tap(top + row % height, ratio, source_height)
+            upper = (row // height * source_height + y) * source_width
+            lower = upper + source_width * (share > 0)
+            for x in range(run_starts[0], min(run_starts[width] + 2, source_width), BYTE_LANES):
+                near = load_clipped(source, upper + x, BYTE_LANES)
+                far = load_clipped(source, lower + x, BYTE_LANES)
+                store(lines, row % 2 * pitch + x, _blend(near, far, share))
+        if row > 0:
+            for x in range(0, width, _RUN):
+                start, step = (row - 1) % 2 * pitch + run_starts[x], load(steps, x, _RUN)
+                near_run, far_run = permute(lines, start, step), permute(lines, start + 1, step)
+                blended = _blend(near_run, far_run, load(shares, x, _RUN))
+                store_clipped(target, (row - 1) * width + x, blended, target.size)
+    return region

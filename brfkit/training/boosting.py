@@ -1,0 +1,179 @@
+"""The weighted samples that a learner and a booster work on together."""
+
+from collections.abc import Callable, Iterator
+
+import attrs
+import numpy as np
+
+from brfkit.arrays import Array, Bytes, Floats, Rng
+from brfkit.cascade import TABLE_UNIT, Cascade, Split, quantise
+from brfkit.contracts import Booster, Learner
+from brfkit.kernels.jit import kernel
+from brfkit.progress import Progress
+from brfkit.runtime.frame import Frame
+from brfkit.training.samples import Samples
+from brfkit.window import Window
+
+_PROBES_AT_ONCE = 64
+
+
+@attrs.frozen(eq=False)
+class Task:
+    """What a booster is asked to fit.
+
+    draw(cascade, count): up to `count` further negatives that survive `cascade`.
+    """
+
+    positives: Samples
+    negatives: Samples
+    draw: Callable[[Cascade, int], Samples]
+    frame: Frame
+    learner: Learner
+    booster: Booster
+    rng: Rng
+    progress: Progress
+
+
+@attrs.frozen(eq=False)
+class Responses:
+    """Some probes' responses on some samples, as bytes.
+
+    bins: uint8 (samples, probes). Bin b of probe p holds responses above `threshold(p, b - 1)`.
+    rows: the samples' indices. chances: how likely each was to be drawn.
+    """
+
+    probes: Array
+    bins: Bytes
+    lowest: Array
+    steps: Array
+    rows: Array
+    chances: Floats
+
+    def split(self, chosen: Array | list[int], edges: Array | list[int]) -> Split:
+        """The tests `bins[:, chosen] > edges`, in the probes' own units."""
+        thresholds = self.lowest[chosen] + (np.asarray(edges) + 0.5) * self.steps[chosen]
+        return Split(self.probes[chosen], thresholds)
+
+
+class Boosting:
+    """One run of boosting. Learners read it; boosters drive it with `next_split` and `add`.
+
+    samples: positives, then negatives. is_positive: (n,). weights: (n,), which sum to 1.
+    sums: each sample's total over the tables added so far.
+    """
+
+    def __init__(self, task: Task, balanced: bool = True) -> None:
+        """`balanced` starts each class with half the weight; otherwise all samples are equal."""
+        self.task, self.rng, self.window = task, task.rng, task.frame.window
+        self.samples = Samples.join([task.positives, task.negatives])
+        self.positive_count, count = len(task.positives), len(self.samples)
+        self.is_positive = np.arange(count) < self.positive_count
+        self.weights = np.full(count, 1 / count)
+        if balanced:
+            self.weights = 0.5 / np.where(self.is_positive, len(task.positives), len(task.negatives))
+        self.sums = np.zeros(count, np.int32)
+        self._splits: Iterator[Split] | None = None
+
+    def probes(self, count: int, window: Window | None = None) -> Array:
+        """Random probes from the feature, within the window or a smaller one at its corner."""
+        return self.task.frame.feature.probes(window or self.window, count, self.rng)
+
+    def responses(self, probes: Array, rows: int) -> Responses:
+        """Binned responses on at most `rows` samples, drawn by weight."""
+        drawn, chances = _draw_by_weight(self.weights, rows, self.rng.random())
+        bins = np.empty((len(drawn), len(probes)), np.uint8)
+        lowest, steps = np.empty((2, len(probes)), np.float32)
+        for start in range(0, len(probes), _PROBES_AT_ONCE):
+            chunk = self.samples.responses(probes[start : start + _PROBES_AT_ONCE], drawn)
+            low, high = chunk.min(axis=1), chunk.max(axis=1)
+            # Whole-number responses in a narrow range keep a bin for each value.
+            least_step = 1e-30 if self.task.frame.has_gains else 1
+            step = np.maximum((high - low) / 255, least_step)
+            _bin(chunk, low, step, bins, start)
+            lowest[start : start + len(chunk)], steps[start : start + len(chunk)] = low, step
+        return Responses(probes, bins, lowest, steps, drawn, chances)
+
+    def weights_of(self, responses: Responses) -> Array:
+        """float32 weights with which the drawn samples stand for all. They sum to 1."""
+        weights = self.weights[responses.rows] / responses.chances
+        return (weights / weights.sum()).astype(np.float32)  # type: ignore[no-any-return]
+
+    def loss(self, positive: Array, negative: Array) -> Array:
+        """The booster's cost of leaves with these weights."""
+        return self.task.booster.loss(positive, negative)
+
+    def histograms(self, codes: Bytes, size: int) -> Floats:
+        """(2, size): the weight of the positives, then the negatives, that have each code."""
+        return _histograms(codes, self.weights, self.positive_count)[:, :size]
+
+    def next_split(self) -> Split:
+        """The learner's choice under the present weights."""
+        if self._splits is None:
+            self._splits = self.task.learner.splits(self)
+        return next(self._splits)
+
+    def add(self, split: Split) -> Array:
+        """Fill a split's table, move the weights and sums by it, and return it as int8."""
+        codes = self.samples.codes(split)
+        leaves = self.task.learner.leaves(len(split.probes))
+        by_code = self.histograms(codes, len(leaves))
+        positive, negative = (np.bincount(leaves, weights) for weights in by_code)
+        table = quantise(self.task.booster.scores(positive, negative))[leaves]
+        factors = np.exp(np.outer((-TABLE_UNIT, TABLE_UNIT), table))
+        factors /= (factors * by_code).sum()
+        _update(codes, table, factors, self.positive_count, self.weights, self.sums)
+        return table
+
+    def close(self) -> None:
+        """Free the learner's working memory now: it and this object refer to each other."""
+        self._splits = None
+
+
+@kernel
+def _draw_by_weight(weights: Floats, count: int, phase: float) -> tuple[Array, Floats]:
+    """Systematic sampling without repeats: a sample's chance is min(1, rate * weight)."""
+    if count >= len(weights):
+        return np.arange(len(weights)), np.ones(len(weights))
+    rows, chances = np.empty(count + 1, np.int64), np.empty(count + 1)
+    drawn, credit = 0, phase
+    for row, weight in enumerate(weights):
+        chance = min(weight * count, 1.0)
+        credit += chance
+        rows[drawn], chances[drawn] = row, chance
+        taken = credit >= 1 and drawn < count
+        credit -= taken
+        drawn += taken
+    return rows[:drawn], chances[:drawn]
+
+
+@kernel
+def _bin(responses: Array, lowest: Array, steps: Array, bins: Bytes, first: int) -> None:
+    by_probe = np.empty(responses.shape, np.uint8)
+    for probe in range(len(responses)):
+        low, scale = lowest[probe], np.float32(1) / steps[probe]
+        for row in range(responses.shape[1]):
+            by_probe[probe, row] = np.int32((responses[probe, row] - low) * scale + np.float32(0.5))
+    for row in range(responses.shape[1]):
+        line = bins[row, first:]
+        for probe in range(len(responses)):
+            line[probe] = by_probe[probe, row]
+
+
+@kernel
+def _histograms(codes: Bytes, weights: Floats, positive_count: int) -> Floats:
+    # Four histograms in turn, so that a run of equal codes does not wait on one address.
+    partial = np.zeros((4, 2, 256))
+    for sample in range(len(codes)):
+        partial[sample & 3, np.uint8(sample >= positive_count), codes[sample]] += weights[sample]
+    return partial[0] + partial[1] + partial[2] + partial[3]  # type: ignore[no-any-return]
+
+
+@kernel
+def _update(
+    codes: Bytes, table: Array, factors: Floats, positive_count: int, weights: Floats, sums: Array
+) -> None:
+    for sample in range(len(codes)):
+        # The floor keeps weights clear of denormal numbers, which are slow.
+        factor = factors[np.uint8(sample >= positive_count), codes[sample]]
+        weights[sample] = max(weights[sample] * factor, 1e-25)
+        sums[sample] += table[codes[sample]]

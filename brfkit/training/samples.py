@@ -1,0 +1,136 @@
+"""Training windows, stored as the plane values that probes read."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import attrs
+import numpy as np
+
+from brfkit.arrays import Array, Bytes, Floats, Mask
+from brfkit.cascade import COLUMN, MAX_TESTS, PLANE, ROW, WEIGHT, Split, WeakLearner, probes_fit
+from brfkit.errors import PluginError
+from brfkit.kernels.jit import kernel
+from brfkit.runtime.frame import Frame
+
+_STRIP_PIXELS = 400_000
+
+
+@attrs.frozen(eq=False)
+class Samples:
+    """values: (planes, rows, columns, n), so one value of every sample is contiguous.
+
+    gains: float32 (n,), all 1 for a feature that has none.
+    """
+
+    values: Array
+    gains: Array
+
+    @classmethod
+    def from_patches(cls, frame: Frame, patches: Iterable[Bytes], limit: int) -> "Samples":
+        """The samples of up to `limit` patches, each of `frame.patch_shape`."""
+        channels, height, width = frame.patch_shape
+        cell = frame.window.cell
+        step = -(-width // cell)
+        values = np.empty((*frame.footprint, limit), frame.dtype)
+        gains = np.ones(limit, np.float32)
+        batch_size = 64 * max(1, _STRIP_PIXELS // (64 * height * width))
+        remaining, done = islice(patches, limit), 0
+        while batch := list(islice(remaining, batch_size)):
+            # Side by side, patches are one wide image, and the feature is called once.
+            strip = np.zeros((channels, height, len(batch), step * cell), np.uint8)
+            for index, patch in enumerate(batch):
+                strip[:, :, index, :width] = patch
+            image = strip.reshape(channels, height, -1)[:, :, : (len(batch) - 1) * step * cell + width]
+            image = np.ascontiguousarray(image)
+            _deal(frame.planes(image), step, values, done, len(batch))
+            if (strip_gains := frame.gains(image)) is not None:
+                gains[done : done + len(batch)] = strip_gains[0, ::step][: len(batch)]
+            done += len(batch)
+        return cls(np.ascontiguousarray(values[..., :done]), gains[:done])
+
+    @classmethod
+    def join(cls, parts: Sequence["Samples"]) -> "Samples":
+        if len(parts) == 1:
+            return parts[0]
+        values = np.concatenate([part.values for part in parts], axis=-1)
+        return cls(values, np.concatenate([part.gains for part in parts]))
+
+    def __len__(self) -> int:
+        return len(self.gains)
+
+    def select(self, which: Array) -> "Samples":
+        """The samples picked by a mask or by indices."""
+        indices = np.arange(len(self))[which]
+        return Samples(self.values.take(indices, axis=-1), self.gains[indices])
+
+    def responses(self, probes: Array, rows: Array | None = None) -> Array:
+        """float32 (probes, samples): exactly what the scanner computes. `rows` picks samples."""
+        chosen = np.arange(len(self), dtype=np.uint32)
+        chosen = chosen if rows is None else chosen[rows]
+        return _responses(self.values, self.gains, self._checked(probes), chosen)
+
+    def codes(self, split: Split) -> Bytes:
+        """(n,): each sample's test results, the first in bit 0."""
+        probes = self._checked(split.probes)
+        if not 1 <= len(probes) <= MAX_TESTS or split.thresholds.shape != (len(probes),):
+            raise PluginError(f"A split needs 1 to {MAX_TESTS} probes, and a threshold for each.")
+        return _codes(self.values, self.gains, probes, split.thresholds.copy())
+
+    def run(self, learners: Iterable[WeakLearner]) -> tuple[Mask, Floats]:
+        """Which samples survive these weak learners, and every sample's last stage sum."""
+        alive, stage_sums = self.gains > 0, np.zeros(len(self))
+        for learner in learners:
+            entries = learner.table.take(self.codes(learner.split))
+            stage_sums = entries + (0.0 if learner.restart else stage_sums)
+            alive &= stage_sums >= learner.floor
+        return alive, stage_sums
+
+    def _checked(self, probes: Array) -> Array:
+        footprint = self.values.shape[:3]
+        if probes.ndim != 3 or probes.shape[2] != 4 or not probes_fit(probes, footprint):
+            raise PluginError(
+                "Probes must be (count, terms, 4), with each term's plane, row and column inside "
+                f"the window's {footprint}."
+            )
+        return np.array(probes, np.int16, order="C")
+
+
+@kernel
+def _deal(planes: Array, step: int, values: Array, first: int, count: int) -> None:
+    for plane in range(values.shape[0]):
+        for row in range(values.shape[1]):
+            for column in range(values.shape[2]):
+                source, target = planes[plane, row, column:], values[plane, row, column, first:]
+                for sample in range(count):
+                    target[np.uint64(sample)] = source[np.uint64(sample * step)]
+
+
+@kernel
+def _responses(values: Array, gains: Array, probes: Array, rows: Array) -> Array:
+    responses = np.empty((len(probes), len(rows)), np.float32)
+    sums, chosen_gains = np.empty(len(rows), np.int32), gains[rows]
+    for index, probe in enumerate(probes):
+        sums[:] = 0
+        for term in probe:
+            if term[WEIGHT]:
+                line, weight = values[term[PLANE], term[ROW], term[COLUMN]], term[WEIGHT]
+                for i in range(len(rows)):
+                    sums[i] += weight * line[rows[i]]
+        for i in range(len(rows)):
+            responses[index, i] = np.float32(sums[i]) * chosen_gains[i]
+    return responses
+
+
+@kernel
+def _codes(values: Array, gains: Array, probes: Array, thresholds: Array) -> Bytes:
+    codes, sums = np.zeros(len(gains), np.uint8), np.empty(len(gains), np.int32)
+    for test, probe in enumerate(probes):
+        sums[:] = 0
+        for term in probe:
+            line, weight = values[term[PLANE], term[ROW], term[COLUMN]], term[WEIGHT]
+            for i in range(len(sums)):
+                sums[i] += weight * line[i]
+        threshold, bit = thresholds[test], np.uint8(1 << test)
+        for i in range(len(sums)):
+            codes[i] |= bit if np.float32(sums[i]) * gains[i] > threshold else np.uint8(0)
+    return codes
