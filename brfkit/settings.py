@@ -31,7 +31,7 @@ class SampleSettings:
     mirror: bool = option(True, "Add mirror images of the objects.")
     positives: int = option(4000, "Positive samples that jitter makes at the least.", 1, 10**6)
     negatives: int = option(4000, "Negatives drawn at random, and in each mining.", 10, 10**6)
-    overlap: float = option(0.35, "A window is a negative below this IoU with any object.", 0, 1)
+    overlap: float = option(0.3, "A window is a negative below this IoU with any object.", 0, 1)
     mining_megapixels: float = option(300, "One mining stops after this many.", 0.01, 10**6)
     megabytes: float = option(256, "Memory for stored samples; the oldest go first.", 1, 10**6)
 

@@ -17,11 +17,11 @@ class RealAdaboost(Booster):
     name = "real-adaboost"
 
     learners: int = option(512, "Weak learners.", 1, 20_000)
-    shrinkage: float = option(0.5, "A factor on every table. The paper has 1.", 0.01, 1)
-    smoothing: float = option(1e-4, "The epsilon of equation 2.", 1e-12, 1)
+    shrinkage: float = option(0.4, "A factor on every table. The paper has 1.", 0.01, 1)
+    smoothing: float = option(2e-3, "The epsilon of equation 2.", 1e-12, 1)
     balanced: bool = option(True, "Start each class with half the weight, not each sample 1/N.")
     rejection: float | Literal["none"] = option(
-        2.0, "Reject a window when its sum falls this far below 0. More is slower.", 0, 1000
+        3.0, "Reject a window when its sum falls this far below 0. More is slower.", 0, 1000
     )
 
     def loss(self, positive: Array, negative: Array) -> Array:
@@ -39,7 +39,7 @@ class RealAdaboost(Booster):
         for _ in task.progress.track(range(count), "Boosting", count):
             split = boosting.next_split()
             table = boosting.add(split)
-            floor = -np.inf if self.rejection == "none" else -self.rejection / TABLE_UNIT
+            floor = -np.inf if self.rejection == "none" else -self.rejection / TABLE_UNIT + float(os.environ.get("RISE", 0)) * len(learners) * (effort == 1)
             learners.append(WeakLearner(split, table, floor))
         boosting.close()
         return Cascade.of(learners)

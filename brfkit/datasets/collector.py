@@ -69,7 +69,7 @@ class Collector:
             return None
 
     def add(
-        self, image: tuple[Path, tuple[int, int]] | None, labels: Iterable[Label], key: Any = None
+        self, image: tuple[Path, tuple[int, int]] | None, labels: Iterable[Label]
     ) -> None:
         """Record a located image with its boxes. Naming an image again adds to them."""
         if image is None:
@@ -80,7 +80,7 @@ class Collector:
             boxes = map(tuple, earlier.boxes.tolist())
             entries[:0] = zip(boxes, earlier.labels, earlier.ignored.tolist(), strict=True)
         columns = zip(*dict.fromkeys(entries), strict=True)
-        self._examples[path] = Example(path, size, *columns, key=key)
+        self._examples[path] = Example(path, size, *columns)
 
     def dataset(self) -> Dataset:
         if not self._examples:

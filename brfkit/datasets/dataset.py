@@ -25,7 +25,6 @@ class Example:
     boxes: float (n, 4) x1, y1, x2, y2, 0-based, far edge exclusive.
     ignored: (n,), the boxes that are neither learnt, mined nor counted.
     is_crop: the image shows just the object, so it says nothing about backgrounds.
-    key: the label file's own id for the image, if it has one.
     """
 
     image: ImageSource
@@ -39,7 +38,6 @@ class Example:
         converter=lambda flags: frozen_copy(flags, bool),
     )
     is_crop: bool = False
-    key: Any = None
 
     @property
     def name(self) -> str:

@@ -52,13 +52,13 @@ def read_dataset(
 def _read_labelled(path: Path, split: str | None) -> Dataset:
     if not path.exists():
         raise DataError(f"{path} does not exist.")
-    if reader := _reader_for(path):
+    if reader := reader_for(path):
         return reader.read(path, split)
     inner = sorted(path.iterdir()) if path.is_dir() else []
     splits = {
         folder.name: (reader, folder)
         for folder in inner
-        if folder.is_dir() and not folder.name.startswith(".") and (reader := _reader_for(folder))
+        if folder.is_dir() and not folder.name.startswith(".") and (reader := reader_for(folder))
     }
     if not splits:
         formats = ", ".join(entry.part.name for entry in installed().of_kind(Reader))
@@ -74,7 +74,7 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
     return reader.read(folder, None)
 
 
-def _reader_for(path: Path) -> Reader | None:
+def reader_for(path: Path) -> Reader | None:
     readers = [cast(Reader, entry.part()) for entry in installed().of_kind(Reader)]
     willing = [reader for reader in readers if reader.recognises(path)]
     if len(willing) > 1:

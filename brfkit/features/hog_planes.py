@@ -27,7 +27,7 @@ REACH = 2
 """Cells on each side that a cell's values depend on."""
 
 import os
-_ENERGY_FLOOR = int(os.environ.get("EF", 256))
+_ENERGY_FLOOR = int(os.environ.get("EF", 144))
 _GAIN = int(os.environ.get("GAIN", 128))
 _SM = int(os.environ.get("SM", 1))
 _LANES = BYTE_LANES // 2

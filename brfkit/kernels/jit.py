@@ -1,9 +1,11 @@
 """The decorators that compile every kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -26,3 +28,20 @@ def inlined(function: Function) -> Function:
             forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
         )(function),
     )
+
+
+@contextmanager
+def on_first_compilation(callback: Callable[[], None]) -> Iterator[None]:
+    """Within this block, call back once if a kernel is not in the cache and must be compiled."""
+    waiting = [callback]
+
+    class Listener(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            while waiting:
+                waiting.pop()()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

@@ -63,5 +63,5 @@ def _read(file: Path, content: dict[str, Any]) -> Dataset:
         labels[image_id].append(Label(names[category], (x, y, x + width, y + height), place, ignored))
     for index, image in enumerate(content["images"]):
         located = collector.locate(str(image["file_name"]), f"{file}: images[{index}]")
-        collector.add(located, labels[str(image["id"])], key=image["id"])
+        collector.add(located, labels[str(image["id"])])
     return collector.dataset()

@@ -10,7 +10,7 @@ from brfkit.cascade import Cascade, probes_fit
 from brfkit.errors import ModelError
 from brfkit.options import option
 from brfkit.runtime.frame import Frame
-from brfkit.runtime.scan import Program, compile_cascade
+from brfkit.runtime.program import Program, compile_cascade
 
 
 @attrs.frozen

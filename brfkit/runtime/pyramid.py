@@ -1,6 +1,9 @@
 """An image at every scale."""
 
+import copy
 import math
+
+import numpy as np
 
 from brfkit.arrays import Bytes
 from brfkit.runtime.resample import halve, resample
@@ -26,6 +29,13 @@ class Pyramid:
     @property
     def nbytes(self) -> int:
         return sum(octave.nbytes for octave in self._octaves)
+
+    def without_colour(self) -> "Pyramid":
+        grey = copy.copy(self)
+        grey._octaves = [np.full_like(octave, 128) for octave in self._octaves]
+        for target, octave in zip(grey._octaves, self._octaves, strict=True):
+            target[0] = octave[0]
+        return grey
 
     def octave(self, shrink: float) -> tuple[Bytes, int]:
         """The smallest halving that is shrunk by no more than `shrink`, and its own factor."""

@@ -4,12 +4,12 @@ Planes are flat, so a term of a probe is one contiguous load for a whole registe
 windows. Each register runs the cascade until its last window is rejected.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from brfkit.arrays import Array
-from brfkit.cascade import COLUMN, PLANE, ROW, WEIGHT, Cascade
+from brfkit.cascade import COLUMN, PLANE, ROW, WEIGHT
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.kernels.simd import (
     BYTE_LANES,
@@ -26,69 +26,7 @@ from brfkit.kernels.simd import (
     store,
     where,
 )
-
-_LIMIT, _SECOND_MASK = range(2)
-
-
-class Program(NamedTuple):
-    """A cascade, arranged for the kernel. Of each pair of alternatives, one is None.
-
-    Tests run in bytes (`byte_tests`: a limit, and a mask on the second term) if all compare two
-    uint8 values or one, and otherwise as weighted sums against `thresholds`. `flips` holds the
-    code bits of tests that were turned round to suit unsigned bytes. The dtype of `floors` is
-    the narrowest that no sum can overflow.
-    """
-
-    probes: Array
-    byte_tests: Array | None
-    thresholds: Array | None
-    test_counts: Array
-    flips: Array
-    byte_tables: Array | None
-    real_tables: Array | None
-    floors: Array
-    restarts: Array
-
-
-def compile_cascade(cascade: Cascade, plain_bytes: bool) -> Program:
-    """`plain_bytes`: whether the planes are uint8 and the feature has no gains."""
-    counts = cascade.test_counts.astype(np.int64)
-    probes, thresholds = cascade.probes.copy(), cascade.thresholds.copy()
-    weights = probes[..., WEIGHT]
-    byte_tests, flipped = None, np.zeros(len(probes), bool)
-    if (
-        plain_bytes
-        and weights.shape[1] == 2
-        and (weights[:, 0] == 1).all()
-        and np.isin(weights[:, 1], (-1, 0)).all()
-    ):
-        # For t < 0, a - b > t is the opposite of b - a > -t - 1, and a > t is always true.
-        whole = np.floor(thresholds).clip(-256, 255)
-        flipped, paired = whole < 0, weights[:, 1] != 0
-        limits = np.where(flipped, np.where(paired, -whole - 1, 255), whole)
-        byte_tests = np.stack([limits, 255 * paired], axis=1).astype(np.uint8)
-        probes[flipped] = probes[flipped, ::-1]
-    firsts = np.cumsum(counts) - counts
-    bit_values = 1 << (np.arange(len(probes)) - np.repeat(firsts, counts))
-    flips = np.add.reduceat(flipped * bit_values, firsts).astype(np.uint8)
-
-    tables, floors = cascade.tables, cascade.floors.copy()
-    fixed_point = tables.dtype == np.int8
-    if fixed_point:
-        starts = np.cumsum(1 << counts) - (1 << counts)
-        reach = int(np.maximum.reduceat(np.abs(tables.astype(np.int64)), starts).sum()) + 1
-        floors = np.ceil(floors).clip(-reach, reach).astype(np.int16 if reach < 2**15 else np.int32)
-    return Program(
-        probes,
-        byte_tests,
-        thresholds if byte_tests is None else None,
-        counts,
-        flips,
-        np.pad(tables, (0, PERMUTE_SPAN)) if fixed_point else None,
-        None if fixed_point else tables.copy(),
-        floors,
-        cascade.restarts.copy(),
-    )
+from brfkit.runtime.program import Program
 
 
 def scan_planes(
@@ -111,23 +49,22 @@ def scan_planes(
 
 
 @inlined
-def _passes_in_bytes(
-    planes: Array, start: int, offsets: Array, byte_tests: Array, test: int
-) -> Any:
-    first = load(planes, start + offsets[test, 0], BYTE_LANES)
-    second = load(planes, start + offsets[test, 1], BYTE_LANES)
-    return excess(first, second & byte_tests[test, _SECOND_MASK]) > byte_tests[test, _LIMIT]
+def _passes_in_bytes(planes: Array, start: int, offsets: Array, byte_tests: Array, test: int) -> Any:
+    first, second = np.uint64(2 * test), np.uint64(2 * test + 1)
+    value = load(planes, start + offsets[first], BYTE_LANES)
+    other = load(planes, start + offsets[second], BYTE_LANES)
+    return excess(value, other & byte_tests[second]) > byte_tests[first]
 
 
 @inlined
-def _weighted_sum(
-    planes: Array, gains: Array | None, start: int, offsets: Array, probes: Array, test: int
+def _response(
+    planes: Array, gains: Array | None, start: int, offsets: Array, weights: Array, terms: range
 ) -> Any:
     lanes = lanes_for(planes)
     total = splat(np.int32(0), lanes)
-    for term in range(offsets.shape[1]):
-        values = convert(load(planes, start + offsets[test, term], lanes), np.int32)
-        total += values * probes[test, term, WEIGHT]
+    for term in terms:
+        values = load(planes, start + offsets[np.uint64(term)], lanes)
+        total += convert(values, np.int32) * weights[np.uint64(term)]
     response = convert(total, np.float32)
     if gains is not None:
         response *= load(gains, start, lanes)
@@ -142,6 +79,18 @@ def _look_up_bytes(tables: Array, start: int, size: int, codes: Any) -> Any:
     return found
 
 
+@inlined
+def _lay_out(probes: Array, height: int, width: int) -> tuple[Array, Array]:
+    """Each term's offset in the flat planes, and its weight."""
+    terms = probes.reshape(-1)
+    offsets, weights = np.empty(len(terms) // 4, np.int32), np.empty(len(terms) // 4, np.int32)
+    for term in range(len(offsets)):
+        plane_row = terms[4 * term + PLANE] * height + terms[4 * term + ROW]
+        offsets[term] = plane_row * width + terms[4 * term + COLUMN]
+        weights[term] = terms[4 * term + WEIGHT]
+    return offsets, weights
+
+
 @kernel
 def _scan(
     planes: Array,
@@ -149,27 +98,23 @@ def _scan(
     height: int,
     width: int,
     area: tuple[int, int, int, int],
+    bits: tuple[int, ...],
     probes: Array,
     byte_tests: Array | None,
     thresholds: Array | None,
-    test_counts: Array,
-    flips: Array,
+    term_counts: Array,
     byte_tables: Array | None,
     real_tables: Array | None,
     floors: Array,
     restarts: Array,
 ) -> tuple[Array, int]:
-    lanes = lanes_for(planes)
+    lanes, table_size = lanes_for(planes), 1 << len(bits)
     top, bottom, left, right = area
     end = max((bottom - 1) * width + right, lanes)
     wanted = np.zeros(end, np.uint8)
     for row in range(top, bottom):
         wanted[row * width + left : row * width + right] = 1
-    offsets = np.empty(probes.shape[:2], np.int64)
-    for test in range(len(probes)):
-        for term in range(probes.shape[1]):
-            plane_row = probes[test, term, PLANE] * height + probes[test, term, ROW]
-            offsets[test, term] = plane_row * width + probes[test, term, COLUMN]
+    offsets, weights = _lay_out(probes, height, width)
 
     places, totals = np.empty(end, np.int32), np.empty(end + lanes, floors.dtype)
     found = lookups = 0
@@ -182,32 +127,28 @@ def _scan(
         if gains is not None:
             alive &= bitmask(load(gains, start, lanes) > 0)
         stage_sum = earlier_stages = zero
-        tests_end = table_start = 0
-        for learner in range(len(test_counts)):
+        for learner in range(len(floors)):
             if not alive:
                 break
             lookups += count_bits(alive)
-            tests_end += test_counts[learner]
             codes = splat(np.uint8(0), lanes)
-            for back in range(test_counts[learner]):
-                test = np.uint64(tests_end - 1 - back)
+            for bit in range(len(bits)):
+                test = learner * len(bits) + bit
                 if byte_tests is not None:
                     passed = _passes_in_bytes(planes, start, offsets, byte_tests, test)
                 if thresholds is not None:
-                    response = _weighted_sum(planes, gains, start, offsets, probes, test)
-                    passed = response > thresholds[test]
-                codes += codes
-                codes = where(passed, codes + 1, codes)
-            codes = codes ^ flips[learner]
+                    first = test * probes.shape[1]
+                    terms = range(first, first + np.int64(term_counts[np.uint64(test)]))
+                    response = _response(planes, gains, start, offsets, weights, terms)
+                    passed = response > thresholds[np.uint64(test)]
+                codes = where(passed, codes + (1 << bit), codes)
             if restarts[learner]:
                 earlier_stages, stage_sum = earlier_stages + stage_sum, zero
-            table_size = 1 << test_counts[learner]
             if byte_tables is not None:
-                entries = _look_up_bytes(byte_tables, table_start, table_size, codes)
+                entries = _look_up_bytes(byte_tables, learner * table_size, table_size, codes)
                 stage_sum += convert(entries, floors.dtype)
             if real_tables is not None:
-                stage_sum += gather(real_tables, table_start, codes)
-            table_start += table_size
+                stage_sum += gather(real_tables, learner * table_size, codes)
             alive &= bitmask(stage_sum >= floors[learner])
         if alive:
             stored = found

@@ -18,6 +18,7 @@ from brfkit.runtime.pyramid import shrink_at
 from brfkit.runtime.search import boxes_at, grids, pixels_under, search
 from brfkit.spec import Spec
 from brfkit.training.mosaics import is_tile, mosaics
+from brfkit.training.positives import GREY_SHARE
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
 from brfkit.training.window_choice import Geometry
@@ -25,6 +26,7 @@ from brfkit.training.window_choice import Geometry
 _SPREAD = float(os.environ.get("SPREAD", 2))
 """A scene gives at most this many times its share of the quota, so that many take part."""
 _POSITIVES_AN_OBJECT = 5
+_WINDOWS_AN_OBJECT = 1000
 _TOP = float(os.environ.get("TOP", 4))
 
 
@@ -95,11 +97,14 @@ class Miner:
     ) -> tuple[list[Bytes], list[Bytes]]:
         frame, levels = self.geometry.frame, self.spec.scan.levels_per_octave
         pyramid, rng = scene.pyramid(), np.random.default_rng(seed)
+        if frame.window.channels > 1 and rng.random() < GREY_SHARE:
+            pyramid = pyramid.without_colour()
         if head is None:
             places = self._random_places(scene, 4 * quota, rng)
         else:
             (hits,) = search(pyramid, [head], levels)
-            places = hits.places[np.argsort(-hits.totals, kind="stable")]
+            enough = int(_TOP * quota) + _WINDOWS_AN_OBJECT * len(scene.objects)
+            places = hits.places[_highest(hits.totals, enough)]
         boxes = boxes_at(places, frame.window, levels)
         clear, on_object = self._judge(boxes, scene)
         # A random few of the worst: the very worst are mostly one spot, a cell apart.
@@ -133,3 +138,10 @@ class Miner:
         windows = spans.prod(axis=1)
         chosen = rng.choice(len(found), min(count, windows.sum()), p=windows / windows.sum())
         return starts[chosen] + rng.integers(spans[chosen])  # type: ignore[no-any-return]
+
+
+def _highest(values: Floats, count: int) -> Array:
+    """The indices of about the `count` highest values, highest first."""
+    least = np.partition(values, -count)[-count] if count < len(values) else -np.inf
+    indices = np.flatnonzero(values >= least)
+    return indices[np.argsort(-values[indices], kind="stable")]

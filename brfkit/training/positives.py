@@ -19,6 +19,8 @@ from brfkit.training.window_choice import Geometry
 _TURN = math.radians(float(os.environ.get("TURN", 4)))
 _STRETCH = float(os.environ.get("STR", 0.03))
 """Standard deviations of the jitter in angle, and in the logarithm of each side."""
+GREY_SHARE = float(os.environ.get("GREY", 0.2))
+_LIGHT = float(os.environ.get("LIGHT", 0))
 _MOST_COPIES = 200
 _OBJECTS_AT_ONCE = 64
 
@@ -54,6 +56,8 @@ def cut_positives(
         angles = rng.normal(0, _TURN / math.sqrt(elongation), count)
     if settings.mirror:
         shrinks[chosen % 2 == 1, 0] *= -1
+    grey = rng.random(count) < GREY_SHARE
+    lights = np.exp(rng.normal(0, _LIGHT, (count, 2)))
     poses = np.column_stack([middles, shrinks, angles])
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
@@ -66,6 +70,11 @@ def cut_positives(
                 pyramid = scenes[current].pyramid()
             pose = Pose(*poses[row].tolist())
             patches.append(cut_patch(pyramid, pose, frame.patch_shape, bool(tight[row])))
+            if grey[row]:
+                patches[-1][1:] = 128
+            if _LIGHT:
+                g, c = lights[row]
+                patches[-1][0] = (255 * c * np.linspace(0, 1, 256) ** g).clip(0, 255).astype(np.uint8)[patches[-1][0]]
         return patches
 
     scene_starts = np.flatnonzero(np.diff(owners)) + 1

@@ -1,0 +1,94 @@
+"""dlib's HOG and structural SVM: its trainer, and its stock face detector."""
+
+from typing import Any
+
+import attrs
+import dlib
+import numpy as np
+from PIL import Image
+
+import brfkit
+from benchmarks.peer import Peer, ranked
+from brfkit.arrays import Array, Floats
+from brfkit.boxes import areas, centres, sides
+
+C_VALUES = (5, 25, 100, 400)
+_CROP_CORE = 0.8
+_LOWERED_THRESHOLD = -1.0
+
+
+@attrs.frozen
+class DlibDetector(Peer):
+    """`smallest` is the shorter side of the smallest labelled object that its window fits."""
+
+    detector: Any
+    label: str
+    smallest: float
+    growth: float = 1.0
+
+    def detect(self, image: Array, min_size: float | None, max_size: float | None) -> brfkit.Detections:
+        zoom = self.smallest / min_size if min_size else 1.0
+        if zoom > 1 or max_size:
+            size = round(image.shape[1] * zoom), round(image.shape[0] * zoom)
+            image = np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR))
+        else:
+            zoom = 1.0
+        if hasattr(self.detector, "run"):
+            found, scores, _ = self.detector.run(image, 0, _LOWERED_THRESHOLD)
+        else:
+            run = dlib.fhog_object_detector.run_multiple
+            found, scores, _ = run([self.detector], image, 0, _LOWERED_THRESHOLD)
+        corners = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
+        boxes = np.reshape(corners, (-1, 4)) / zoom
+        return ranked(boxes, scores, self.label, self.growth, min_size, max_size)
+
+
+def stock_faces(growth: float) -> DlibDetector:
+    """Its window holds a face of 73 pixels."""
+    return DlibDetector(dlib.get_frontal_face_detector(), "face", 73 * growth, growth)
+
+
+def train(data: brfkit.Dataset, c: float) -> DlibDetector:
+    """Boxes are forced to one shape, and crops are pasted on backgrounds, as dlib needs."""
+    (label,) = data.labels
+    from_crops = any(example.is_crop for example in data)
+    if from_crops:
+        images, boxes = _paste_crops(data)
+    else:
+        images = [brfkit.read_image(example.image) for example in data]
+        boxes = [example.boxes_of(label)[0] for example in data]
+    every = np.concatenate(boxes)
+    aspect = np.median(sides(every)[:, 0] / sides(every)[:, 1])
+    options = dlib.simple_object_detector_training_options()
+    options.C, options.num_threads, options.add_left_right_image_flips = c, 1, True
+    options.detection_window_size = int(min(80 * 80, np.percentile(areas(every), 2)))
+    options.upsample_limit = 0
+    reachable = [own[areas(own) >= options.detection_window_size] for own in boxes]
+    whole = [index for index, own in enumerate(boxes) if len(own) == len(reachable[index])]
+    detector = dlib.train_simple_object_detector(
+        [images[index] for index in whole], [_rectangles(boxes[index], aspect) for index in whole], options
+    )
+    growth = 1 / _CROP_CORE if from_crops else 1.0
+    side = min(detector.detection_window_width, detector.detection_window_height)
+    return DlibDetector(detector, label, side * growth, growth)
+
+
+def _rectangles(boxes: Floats, aspect: float) -> list[Any]:
+    half = np.sqrt(areas(boxes))[:, None] * (aspect**0.5, aspect**-0.5) / 2
+    corners = np.hstack([centres(boxes) - half, centres(boxes) + half - 1]).round().astype(int)
+    return [dlib.rectangle(*box) for box in corners.tolist()]
+
+
+def _paste_crops(data: brfkit.Dataset) -> tuple[list[Array], list[Floats]]:
+    """Each crop amid a 3 x 3 block of negatives of its size, with its inner 80% labelled."""
+    rng = np.random.default_rng(0)
+    negatives = [brfkit.read_image(example.image) for example in data if not example.is_crop]
+    images, boxes = [], []
+    for example in data:
+        if example.is_crop:
+            tiles = [negatives[index] for index in rng.integers(len(negatives), size=9)]
+            tiles[4] = brfkit.read_image(example.image)
+            images.append(np.block([tiles[:3], tiles[3:6], tiles[6:]]))
+            size = np.array(example.size[::-1])
+            boxes.append(np.hstack([size * (1.5 - _CROP_CORE / 2), size * (1.5 + _CROP_CORE / 2)])[None])
+    return images, boxes

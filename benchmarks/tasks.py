@@ -1,0 +1,70 @@
+"""The public data sets, as training and test jobs."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import attrs
+import numpy as np
+
+import brfkit
+from brfkit.arrays import Floats
+from brfkit.boxes import Similarity, centres, iou, sides
+
+
+def uiuc_similarity(found: Floats, cars: Floats) -> Floats:
+    """UIUC's match rule, scaled so that its limit is at 0.5."""
+    widths = sides(cars)[:, 0]
+    across, down = np.moveaxis(centres(found)[:, None] - centres(cars), -1, 0) / widths
+    wider = sides(found)[:, :1] / widths - 1
+    return 1 / (1 + (down / 0.1) ** 2 + (across / 0.25) ** 2 + (wider / 0.25) ** 2)
+
+
+@attrs.frozen
+class Test:
+    """A test set, the sizes that every detector scans on it, and the figure that counts."""
+
+    name: str
+    read: Callable[[], brfkit.Dataset]
+    metric: str = "ap"
+    min_size: float | None = None
+    max_size: float | None = None
+    similarity: Similarity = iou
+
+
+@attrs.frozen
+class Task:
+    read: Callable[[], brfkit.Dataset]
+    tests: list[Test]
+
+
+def tasks(root: Path) -> dict[str, Task]:
+    def labelled(folder: str, split: str | None = None, *labels: str) -> Callable[[], brfkit.Dataset]:
+        return lambda: brfkit.read_dataset(root / folder, split, labels)
+
+    def cropped(crops: str, negatives: str, label: str) -> Callable[[], brfkit.Dataset]:
+        return lambda: brfkit.read_dataset(labels=label, crops=root / crops, negatives=root / negatives)
+
+    def cars(name: str, folder: str, min_size: float, max_size: float) -> Test:
+        read = labelled(f"uiuc_cars/{folder}")
+        return Test(name, read, "equal_error_recall", min_size, max_size, uiuc_similarity)
+
+    def cells(name: str, label: str) -> Task:
+        return Task(labelled("bccd", "trainval", label), [Test(name, labelled("bccd", "test", label))])
+
+    return {
+        "uiuc": Task(
+            cropped("uiuc_cars/crops", "uiuc_cars/negatives", "car"),
+            [cars("UIUC single scale", "single_scale", 40, 40), cars("UIUC multi-scale", "multi_scale", 35, 85)],
+        ),
+        "caltech": Task(
+            labelled("caltech_faces", "train"), [Test("Caltech faces", labelled("caltech_faces", "test"))]
+        ),
+        "white-cells": cells("White cells", "WBC"),
+        "platelets": cells("Platelets", "Platelets"),
+        "red-cells": cells("Red cells", "RBC"),
+        "chess": Task(labelled("chess", "train"), [Test("Chess, 12 classes", labelled("chess", "test"))]),
+        "faces": Task(
+            cropped("web_faces", "backgrounds/train", "face"),
+            [Test("MIT+CMU", labelled("mit_cmu"), min_size=24)],
+        ),
+    }

@@ -1,0 +1,5 @@
+import sys
+
+from brfkit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,168 @@
+"""Each command's arguments and help."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import App, Parameter
+
+import brfkit
+
+app = App(
+    name="brfkit",
+    help="Train and run boosted sliding-window object detectors.",
+    version=brfkit.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+)
+
+Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
+Data = Annotated[Path | None, Parameter(help="An annotation file, or a folder with one data set.")]
+Split = Annotated[str | None, Parameter(help="A split list or sub-folder of DATA.")]
+Crops = Annotated[Path | None, Parameter(help="A folder of images that each show just the object.")]
+Negatives = Annotated[
+    tuple[Path, ...], Parameter(help="A folder of images without the object.", show_default=False)
+]
+Labels = Annotated[
+    tuple[str, ...], Parameter(help="A class to use; all by default.", show_default=False)
+]
+Overrides = Annotated[
+    tuple[str, ...],
+    Parameter(name="--set", help="An option of the spec, as in learner.bits=7.", show_default=False),
+]
+SpecName = Annotated[str, Parameter(help="A preset's name, or a TOML file.")]
+Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
+Threads = Annotated[int | None, Parameter(help="Threads to use; every core by default.")]
+MinSize = Annotated[float | None, Parameter(help="The smallest object's shorter side, in pixels.")]
+MaxSize = Annotated[float | None, Parameter(help="The largest object's shorter side, in pixels.")]
+Json = Annotated[bool, Parameter(help="Print JSON.", show_default=False)]
+
+
+@app.command
+def demo(*, out: Annotated[Path, Parameter(help="The folder to write to.")] = Path("demo")) -> None:
+    """Train a face detector on bundled pictures, and find a face that it has not seen."""
+    from brfkit.cli import console, summaries
+    from brfkit.demo import run_demo
+
+    with console.progress() as progress:
+        detector, found, files = run_demo(out, progress)
+    summaries.show_model(detector)
+    for box, score, label in found:
+        print(f"Found a {label} at {[round(edge) for edge in box]} with score {score:.3f}.")
+    print(f"Wrote {' and '.join(map(str, files))}.")
+
+
+@app.command
+def train(
+    data: Data = None,
+    /,
+    *,
+    output: Output,
+    spec: SpecName = "default",
+    overrides: Overrides = (),
+    label: Labels = (),
+    split: Split = None,
+    crops: Crops = None,
+    negatives: Negatives = (),
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Train a detector from labelled images, or from crops and negatives."""
+    from brfkit.cli import console, summaries
+
+    recipe = brfkit.load_spec(spec, overrides)
+    console.check_output(output, data, Path(spec))
+    with console.progress() as progress:
+        dataset = brfkit.read_dataset(data, split, label, crops=crops, negatives=negatives)
+        console.note_problems(dataset)
+        detector = brfkit.train(dataset, recipe, seed, threads=threads, progress=progress)
+    detector.save(output)
+    summaries.show_model(detector)
+    summaries.show_saved(output, progress.seconds)
+
+
+@app.command
+def detect(
+    model: Annotated[Path, Parameter(help="A model file.")],
+    inputs: Annotated[list[Path], Parameter(help="Images, or folders of them.")],
+    /,
+    *,
+    threshold: Annotated[
+        float | None, Parameter(help="The least score; by default the model's operating point.")
+    ] = None,
+    min_size: MinSize = None,
+    max_size: MaxSize = None,
+    format: Annotated[
+        Literal["table", "jsonl", "csv", "coco"], Parameter(help="How to print the results.")
+    ] = "table",
+    draw: Annotated[Path | None, Parameter(help="A folder for copies with the boxes drawn.")] = None,
+    threads: Threads = None,
+) -> int:
+    """Find objects in images."""
+    from brfkit.cli.batch import detect_all
+
+    detector = brfkit.load(model)
+    return detect_all(detector, inputs, (threshold, min_size, max_size), format, draw, threads)
+
+
+@app.command
+def evaluate(
+    model: Annotated[Path, Parameter(help="A model file.")],
+    data: Annotated[Path, Parameter(help="An annotation file, or a folder with one data set.")],
+    /,
+    *,
+    split: Split = None,
+    negatives: Negatives = (),
+    iou: Annotated[float, Parameter(help="The overlap at which a detection is right.")] = 0.5,
+    min_size: MinSize = None,
+    max_size: MaxSize = None,
+    json: Json = False,
+    threads: Threads = None,
+) -> None:
+    """Measure a model on labelled images."""
+    from brfkit.cli import console, summaries
+
+    detector = brfkit.load(model)
+    with console.progress() as progress:
+        dataset = brfkit.read_dataset(data, split, negatives=negatives)
+        console.note_problems(dataset)
+        result = brfkit.evaluate(
+            detector, dataset, iou, min_size=min_size, max_size=max_size, threads=threads, progress=progress
+        )
+    if json:
+        console.print_json(result.to_dict())
+    else:
+        summaries.show_evaluation(result)
+
+
+@app.command
+def inspect(
+    path: Annotated[Path, Parameter(help="A model file, or a data set.")],
+    /,
+    *,
+    split: Split = None,
+    spec: SpecName = "default",
+    json: Json = False,
+) -> None:
+    """Describe a model, or a data set and the windows that training would choose for it."""
+    from brfkit.cli import console, summaries
+    from brfkit.inspection import describe_dataset, describe_model, is_model
+
+    if is_model(path):
+        detector = brfkit.load(path)
+        if json:
+            console.print_json(describe_model(detector))
+        else:
+            summaries.show_model(detector, with_spec=True)
+    else:
+        description = describe_dataset(brfkit.read_dataset(path, split), brfkit.load_spec(spec))
+        (console.print_json if json else summaries.show_dataset)(description)
+
+
+@app.command
+def plugins(*, json: Json = False) -> None:
+    """List the parts, presets and options that a spec can use."""
+    from brfkit.cli import console, summaries
+    from brfkit.inspection import describe_plugins
+
+    (console.print_json if json else summaries.show_plugins)(describe_plugins())

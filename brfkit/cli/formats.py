@@ -1,0 +1,83 @@
+"""Detections as text. Each format takes results as they come, and prints them."""
+
+import csv
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from brfkit.cli.console import printable
+from brfkit.runtime.detector import Detections
+
+
+class Result(NamedTuple):
+    image: str
+    height: int
+    width: int
+    found: Detections
+
+
+def spreadsheet_text(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def _rounded(found: Detections) -> list[tuple[list[float], float, str]]:
+    return [([round(edge, 2) for edge in box], round(score, 6), label) for box, score, label in found]
+
+
+def _table(results: Iterable[Result], labels: Sequence[str]) -> None:
+    width = max(5, *map(len, labels))
+    print(f"{'label':{width}}  score {'x1':>7} {'y1':>7} {'x2':>7} {'y2':>7}  image")
+    for result in results:
+        for box, score, label in result.found:
+            edges = " ".join(f"{edge:7.1f}" for edge in box)
+            print(printable(f"{label:{width}}  {score:.3f} {edges}  {result.image}"))
+
+
+def _jsonl(results: Iterable[Result], labels: Sequence[str]) -> None:
+    for image, height, width, found in results:
+        detections = [
+            {"label": label, "score": score, "box": box} for box, score, label in _rounded(found)
+        ]
+        line = {"image": image, "width": width, "height": height, "detections": detections}
+        print(json.dumps(line), flush=True)
+
+
+def _csv(results: Iterable[Result], labels: Sequence[str]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["image", "label", "score", "x1", "y1", "x2", "y2"])
+    for result in results:
+        for box, score, label in _rounded(result.found):
+            texts = (spreadsheet_text(printable(text)) for text in (result.image, label))
+            writer.writerow([*texts, score, *box])
+
+
+def _coco(results: Iterable[Result], labels: Sequence[str]) -> None:
+    categories = {label: number for number, label in enumerate(labels, 1)}
+    images: list[dict[str, Any]] = []
+    annotations: list[dict[str, Any]] = []
+    for image_id, (image, height, width, found) in enumerate(results, 1):
+        images.append({"id": image_id, "file_name": image, "width": width, "height": height})
+        for (x1, y1, x2, y2), score, label in _rounded(found):
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": image_id,
+                    "category_id": categories[label],
+                    "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+                    "area": round((x2 - x1) * (y2 - y1), 2),
+                    "iscrowd": 0,
+                    "score": score,
+                }
+            )
+    named = [{"id": number, "name": label} for label, number in categories.items()]
+    print(json.dumps({"images": images, "categories": named, "annotations": annotations}))
+
+
+FORMATS: dict[str, Callable[[Iterable[Result], Sequence[str]], None]] = {
+    "table": _table,
+    "jsonl": _jsonl,
+    "csv": _csv,
+    "coco": _coco,
+}

@@ -1,0 +1,40 @@
+"""A face detector from the pictures that scikit-image installs."""
+
+from pathlib import Path
+
+import skimage.data
+
+from brfkit.datasets.dataset import Dataset, Example
+from brfkit.drawing import draw_detections, save_picture
+from brfkit.files import check_writable
+from brfkit.progress import Progress
+from brfkit.runtime.detector import Detections, Detector
+from brfkit.training.train import train
+
+_FACELESS = (
+    "brick chelsea clock coffee coins grass gravel immunohistochemistry moon page rocket text"
+)
+_FACES = 100
+"""The first half of lfw_subset; the rest are not faces."""
+
+
+def demo_data() -> Dataset:
+    faces = [
+        Example(face, face.shape, [0, 0, *face.shape], ["face"], is_crop=True)
+        for face in skimage.data.lfw_subset()[:_FACES]
+    ]
+    photographs = [getattr(skimage.data, name)() for name in _FACELESS.split()]
+    photographs += skimage.data.stereo_motorcycle()[:1]
+    return Dataset.of(faces + [Example(image, image.shape[:2]) for image in photographs])
+
+
+def run_demo(folder: Path, progress: Progress) -> tuple[Detector, Detections, list[Path]]:
+    """Train, look at a photograph that training never saw, and write the model and the picture."""
+    model, picture = folder / "face.brf", folder / "astronaut.png"
+    check_writable(model)
+    detector = train(demo_data(), progress=progress)
+    photograph = skimage.data.astronaut()
+    found = detector.detect(photograph)
+    detector.save(model)
+    save_picture(draw_detections(photograph, found), picture)
+    return detector, found, [model, picture]

@@ -1,0 +1,75 @@
+"""A cascade laid out for the scanner's kernel."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brfkit.arrays import Array
+from brfkit.cascade import WEIGHT, Cascade
+from brfkit.kernels.simd import PERMUTE_SPAN
+
+
+class Program(NamedTuple):
+    """Every weak learner is padded to the same number of tests, so that the kernel can unroll.
+
+    Of each pair of alternatives one is None, and numba compiles only the other.
+
+    bits: the value of each test's bit in a code. Its length is part of the kernel's type.
+    probes: (tests, terms, 4), with the terms that count first.
+    byte_tests: (tests, 2), a limit and a mask on the second term, if every test compares one
+        uint8 value, or the difference of two. Otherwise `thresholds` and `term_counts` serve.
+    floors: in the narrowest dtype that no sum can overflow.
+    """
+
+    bits: tuple[int, ...]
+    probes: Array
+    byte_tests: Array | None
+    thresholds: Array | None
+    term_counts: Array
+    byte_tables: Array | None
+    real_tables: Array | None
+    floors: Array
+    restarts: Array
+
+
+def compile_cascade(cascade: Cascade, plain_bytes: bool) -> Program:
+    """`plain_bytes`: whether the planes are uint8 and the feature has no gains."""
+    counts = cascade.test_counts.astype(np.int64)[:, None]
+    places = np.arange(counts.max())
+    # A padding test repeats the last real one, and the table does not depend on its bit.
+    tests = (np.cumsum(counts)[:, None] - counts + np.minimum(places, counts - 1)).ravel()
+    probes, thresholds = cascade.probes[tests], cascade.thresholds[tests]
+    unused_last = np.argsort(probes[..., WEIGHT] == 0, axis=1, kind="stable")
+    probes = np.take_along_axis(probes, unused_last[..., None], axis=1)
+    term_counts = np.count_nonzero(probes[..., WEIGHT], axis=1).astype(np.uint64)
+
+    byte_tests, flipped = None, np.zeros(len(probes), bool)
+    weights = probes[..., WEIGHT]
+    pairs = weights.shape[1] == 2 and (weights[:, 0] == 1).all()
+    if plain_bytes and pairs and np.isin(weights[:, 1], (-1, 0)).all():
+        # Bytes have no sign. For t < 0, a - b > t is the opposite of b - a > -t - 1, and a > t
+        # is the opposite of a test that never passes.
+        whole = np.floor(thresholds).clip(-256, 255)
+        flipped, paired = whole < 0, weights[:, 1] != 0
+        limits = np.where(flipped, np.where(paired, -whole - 1, 255), whole)
+        byte_tests = np.stack([limits, 255 * paired], axis=1).astype(np.uint8).ravel()
+        probes[flipped] = probes[flipped, ::-1]
+
+    sizes, flips = 1 << counts, flipped.reshape(-1, len(places)) @ (1 << places)
+    codes = (np.arange(2 ** len(places)) ^ flips[:, None]) % sizes
+    tables = cascade.tables[np.cumsum(sizes)[:, None] - sizes + codes]
+    floors, fixed_point = cascade.floors.copy(), tables.dtype == np.int8
+    if fixed_point:
+        reach = int(np.abs(tables.astype(np.int64)).max(axis=1).sum()) + 1
+        floors = np.ceil(floors).clip(-reach, reach).astype(np.int16 if reach < 2**15 else np.int32)
+    return Program(
+        tuple((1 << places).tolist()),
+        np.ascontiguousarray(probes),
+        byte_tests,
+        thresholds if byte_tests is None else None,
+        term_counts,
+        np.pad(tables.ravel(), (0, PERMUTE_SPAN)) if fixed_point else None,
+        None if fixed_point else tables.ravel(),
+        floors,
+        cascade.restarts.copy(),
+    )
