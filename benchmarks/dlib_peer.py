@@ -26,7 +26,9 @@ class DlibDetector(Peer):
     smallest: float
     growth: float = 1.0
 
-    def detect(self, image: Array, min_size: float | None, max_size: float | None) -> brfkit.Detections:
+    def detect(
+        self, image: Array, min_size: float | None, max_size: float | None
+    ) -> brfkit.Detections:
         zoom = self.smallest / min_size if min_size else 1.0
         if zoom > 1 or max_size:
             size = round(image.shape[1] * zoom), round(image.shape[0] * zoom)
@@ -66,7 +68,9 @@ def train(data: brfkit.Dataset, c: float) -> DlibDetector:
     reachable = [own[areas(own) >= options.detection_window_size] for own in boxes]
     whole = [index for index, own in enumerate(boxes) if len(own) == len(reachable[index])]
     detector = dlib.train_simple_object_detector(
-        [images[index] for index in whole], [_rectangles(boxes[index], aspect) for index in whole], options
+        [images[index] for index in whole],
+        [_rectangles(boxes[index], aspect) for index in whole],
+        options,
     )
     growth = 1 / _CROP_CORE if from_crops else 1.0
     side = min(detector.detection_window_width, detector.detection_window_height)
@@ -90,5 +94,7 @@ def _paste_crops(data: brfkit.Dataset) -> tuple[list[Array], list[Floats]]:
             tiles[4] = brfkit.read_image(example.image)
             images.append(np.block([tiles[:3], tiles[3:6], tiles[6:]]))
             size = np.array(example.size[::-1])
-            boxes.append(np.hstack([size * (1.5 - _CROP_CORE / 2), size * (1.5 + _CROP_CORE / 2)])[None])
+            boxes.append(
+                np.hstack([size * (1.5 - _CROP_CORE / 2), size * (1.5 + _CROP_CORE / 2)])[None]
+            )
     return images, boxes

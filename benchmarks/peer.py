@@ -12,7 +12,9 @@ from brfkit.boxes import centres, sides
 
 class Peer(ABC):
     @abstractmethod
-    def detect(self, image: Array, min_size: float | None, max_size: float | None) -> brfkit.Detections:
+    def detect(
+        self, image: Array, min_size: float | None, max_size: float | None
+    ) -> brfkit.Detections:
         """All detections, with the threshold lowered to show the whole curve."""
 
 

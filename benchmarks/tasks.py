@@ -38,31 +38,43 @@ class Task:
 
 
 def tasks(root: Path) -> dict[str, Task]:
-    def labelled(folder: str, split: str | None = None, *labels: str) -> Callable[[], brfkit.Dataset]:
+    def labelled(
+        folder: str, split: str | None = None, *labels: str
+    ) -> Callable[[], brfkit.Dataset]:
         return lambda: brfkit.read_dataset(root / folder, split, labels)
 
     def cropped(crops: str, negatives: str, label: str) -> Callable[[], brfkit.Dataset]:
-        return lambda: brfkit.read_dataset(labels=label, crops=root / crops, negatives=root / negatives)
+        return lambda: brfkit.read_dataset(
+            labels=label, crops=root / crops, negatives=root / negatives
+        )
 
     def cars(name: str, folder: str, min_size: float, max_size: float) -> Test:
         read = labelled(f"uiuc_cars/{folder}")
         return Test(name, read, "equal_error_recall", min_size, max_size, uiuc_similarity)
 
     def cells(name: str, label: str) -> Task:
-        return Task(labelled("bccd", "trainval", label), [Test(name, labelled("bccd", "test", label))])
+        return Task(
+            labelled("bccd", "trainval", label), [Test(name, labelled("bccd", "test", label))]
+        )
 
     return {
         "uiuc": Task(
             cropped("uiuc_cars/crops", "uiuc_cars/negatives", "car"),
-            [cars("UIUC single scale", "single_scale", 40, 40), cars("UIUC multi-scale", "multi_scale", 35, 85)],
+            [
+                cars("UIUC single scale", "single_scale", 40, 40),
+                cars("UIUC multi-scale", "multi_scale", 35, 85),
+            ],
         ),
         "caltech": Task(
-            labelled("caltech_faces", "train"), [Test("Caltech faces", labelled("caltech_faces", "test"))]
+            labelled("caltech_faces", "train"),
+            [Test("Caltech faces", labelled("caltech_faces", "test"))],
         ),
         "white-cells": cells("White cells", "WBC"),
         "platelets": cells("Platelets", "Platelets"),
         "red-cells": cells("Red cells", "RBC"),
-        "chess": Task(labelled("chess", "train"), [Test("Chess, 12 classes", labelled("chess", "test"))]),
+        "chess": Task(
+            labelled("chess", "train"), [Test("Chess, 12 classes", labelled("chess", "test"))]
+        ),
         "faces": Task(
             cropped("web_faces", "backgrounds/train", "face"),
             [Test("MIT+CMU", labelled("mit_cmu"), min_size=24)],

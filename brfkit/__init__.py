@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from brfkit.images import read_image
     from brfkit.runtime.detector import Detections, Detector, load
     from brfkit.spec import Spec, load_spec
+    from brfkit.training.refine import refine
     from brfkit.training.train import train
 
 # Imported on first use, so that `brfkit --help` does not wait for numba.
@@ -30,6 +31,7 @@ _HOMES = {
     "measure": "evaluation.evaluate",
     "read_dataset": "datasets.read",
     "read_image": "images",
+    "refine": "training.refine",
     "train": "training.train",
 }
 
@@ -53,6 +55,7 @@ __all__ = [
     "measure",
     "read_dataset",
     "read_image",
+    "refine",
     "train",
 ]
 

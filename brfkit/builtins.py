@@ -1,10 +1,15 @@
 """brfkit's own parts, offered through the same hook as anyone's."""
 
+from brfkit.boosters.discrete_cascade import DiscreteCascade
 from brfkit.boosters.real_adaboost import RealAdaboost
+from brfkit.bootstrap.appended_stage import AppendedStage
+from brfkit.bootstrap.boundary_shift import BoundaryShift
 from brfkit.bootstrap.full_retrain import FullRetrain
 from brfkit.bootstrap.none import NoBootstrap
+from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
 from brfkit.learners.random_fern import RandomFern
+from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.plugin import Part, hookimpl
 from brfkit.readers.coco import Coco
 from brfkit.readers.voc import Voc
@@ -12,4 +17,10 @@ from brfkit.readers.voc import Voc
 
 @hookimpl
 def register_parts() -> list[type[Part]]:
-    return [Hog, RandomFern, RealAdaboost, FullRetrain, NoBootstrap, Coco, Voc]
+    return [
+        *(Hog, Haar),
+        *(RandomFern, ThresholdStump),
+        *(RealAdaboost, DiscreteCascade),
+        *(FullRetrain, AppendedStage, BoundaryShift, NoBootstrap),
+        *(Coco, Voc),
+    ]

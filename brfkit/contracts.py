@@ -95,14 +95,27 @@ class Booster(Part, ABC):
         """The score of each leaf of one split. Weights then change by exp(-label * score)."""
 
     @abstractmethod
+    def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
+        """The floor after the weak learner that was added last.
+
+        At least `detection_rate` of the positives' sums must reach it. -inf rejects nothing.
+        """
+
+    @abstractmethod
     def fit(self, task: Task, effort: float) -> Cascade:
         """A new cascade. An `effort` below 1 asks for a draft of about that share of the size."""
+
+    @abstractmethod
+    def extend(self, task: Task, cascade: Cascade) -> Cascade:
+        """The cascade with stages added that reject the task's negatives, which all survive it."""
 
 
 class Bootstrap(Part, ABC):
     """Improves a cascade with the windows that it gets wrong."""
 
     kind = "bootstrap"
+    needs_original_data: ClassVar[bool] = True
+    """Whether refining needs all that the model was trained on, or just examples of the object."""
 
     def train(self, trainer: Trainer) -> Cascade:
         """Train from nothing."""

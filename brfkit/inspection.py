@@ -75,7 +75,9 @@ def describe_plugins() -> dict[str, Any]:
         for entry in installed().of_kind(kind)
     ]
     settings = [
-        {"name": name} | documented(cls) for name, cls in TABLES.items() if not issubclass(cls, Part)
+        {"name": name} | documented(cls)
+        for name, cls in TABLES.items()
+        if not issubclass(cls, Part)
     ]
     failures = installed().failures
     return {"parts": parts, "settings": settings, "presets": list(presets()), "failures": failures}

@@ -20,8 +20,54 @@ from brfkit.hookspecs import hookimpl
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.options import option
 from brfkit.registry import using_parts
-from brfkit.training.boosting import Boosting, Responses, Task
+from brfkit.training.boosting import Boosting, Responses, Task, sum_reached_by
 from brfkit.training.mining import Mined
 from brfkit.training.samples import Samples
+from brfkit.training.soft_booster import SoftBooster
 from brfkit.training.trainer import Trainer
 from brfkit.window import Window
+
+__all__ = [
+    "COLUMN",
+    "MAX_TESTS",
+    "PLANE",
+    "ROW",
+    "TABLE_UNIT",
+    "WEIGHT",
+    "Array",
+    "Booster",
+    "Boosting",
+    "Bootstrap",
+    "Bytes",
+    "Cascade",
+    "Collector",
+    "DataError",
+    "Dataset",
+    "Example",
+    "Feature",
+    "Floats",
+    "Label",
+    "Learner",
+    "Mined",
+    "Part",
+    "Reader",
+    "Responses",
+    "Rng",
+    "Samples",
+    "SoftBooster",
+    "SpecError",
+    "Split",
+    "Task",
+    "Trainer",
+    "WeakLearner",
+    "Window",
+    "hookimpl",
+    "inlined",
+    "is_true",
+    "kernel",
+    "number",
+    "option",
+    "suggest",
+    "sum_reached_by",
+    "using_parts",
+]

@@ -91,7 +91,9 @@ def _tables(source: SpecSource) -> dict[str, dict[str, Any]]:
         source = tomllib.loads(presets()[source])
     elif isinstance(source, str | os.PathLike):
         if not Path(source).is_file():
-            raise SpecError(f"{source} is neither a file nor a preset. {suggest(source, presets())}")
+            raise SpecError(
+                f"{source} is neither a file nor a preset. {suggest(source, presets())}"
+            )
         source = read_toml(Path(source))
     if not isinstance(source, Mapping):
         raise SpecError(f"A spec is a preset's name, a file or a mapping, not {source!r}.")

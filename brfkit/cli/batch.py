@@ -66,7 +66,9 @@ def _files_of(path: Path) -> list[Path]:
 def _picture_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """A different name in `folder` for each input."""
     if any(file.resolve().parent == folder.resolve() for file in files):
-        raise BrfkitError(f"--draw {folder} would write over the inputs there. Give another folder.")
+        raise BrfkitError(
+            f"--draw {folder} would write over the inputs there. Give another folder."
+        )
     pictures, uses = {}, dict[str, int]()
     for file in files:
         suffix = file.suffix if file.suffix.lower() in (".jpg", ".jpeg") else ".png"

@@ -16,6 +16,7 @@ app = App(
     result_action="return_value",
 )
 
+Model = Annotated[Path, Parameter(help="A model file.")]
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
 Data = Annotated[Path | None, Parameter(help="An annotation file, or a folder with one data set.")]
 Split = Annotated[str | None, Parameter(help="A split list or sub-folder of DATA.")]
@@ -28,7 +29,9 @@ Labels = Annotated[
 ]
 Overrides = Annotated[
     tuple[str, ...],
-    Parameter(name="--set", help="An option of the spec, as in learner.bits=7.", show_default=False),
+    Parameter(
+        name="--set", help="An option of the spec, as in learner.bits=7.", show_default=False
+    ),
 ]
 SpecName = Annotated[str, Parameter(help="A preset's name, or a TOML file.")]
 Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
@@ -82,8 +85,46 @@ def train(
 
 
 @app.command
+def refine(
+    model: Model,
+    data: Data = None,
+    /,
+    *,
+    output: Output,
+    strategy: Annotated[str, Parameter(help="A bootstrap, as listed by `brfkit plugins`.")],
+    overrides: Overrides = (),
+    split: Split = None,
+    crops: Crops = None,
+    negatives: Negatives = (),
+    seed: Seed = 0,
+    threads: Threads = None,
+) -> None:
+    """Improve a model with images that it gets wrong, given together with the original data."""
+    from brfkit.cli import console, summaries
+
+    detector = brfkit.load(model)
+    console.check_output(output, model, data)
+    with console.progress() as progress:
+        labels = detector.labels if data is None else None
+        dataset = brfkit.read_dataset(data, split, labels, crops=crops, negatives=negatives)
+        console.note_problems(dataset)
+        refined = brfkit.refine(
+            detector,
+            dataset,
+            strategy,
+            seed,
+            overrides=overrides,
+            threads=threads,
+            progress=progress,
+        )
+    refined.save(output)
+    summaries.show_refinement(refined.record["refinements"][-1])
+    summaries.show_saved(output, progress.seconds)
+
+
+@app.command
 def detect(
-    model: Annotated[Path, Parameter(help="A model file.")],
+    model: Model,
     inputs: Annotated[list[Path], Parameter(help="Images, or folders of them.")],
     /,
     *,
@@ -95,7 +136,9 @@ def detect(
     format: Annotated[
         Literal["table", "jsonl", "csv", "coco"], Parameter(help="How to print the results.")
     ] = "table",
-    draw: Annotated[Path | None, Parameter(help="A folder for copies with the boxes drawn.")] = None,
+    draw: Annotated[
+        Path | None, Parameter(help="A folder for copies with the boxes drawn.")
+    ] = None,
     threads: Threads = None,
 ) -> int:
     """Find objects in images."""
@@ -107,7 +150,7 @@ def detect(
 
 @app.command
 def evaluate(
-    model: Annotated[Path, Parameter(help="A model file.")],
+    model: Model,
     data: Annotated[Path, Parameter(help="An annotation file, or a folder with one data set.")],
     /,
     *,
@@ -127,7 +170,13 @@ def evaluate(
         dataset = brfkit.read_dataset(data, split, negatives=negatives)
         console.note_problems(dataset)
         result = brfkit.evaluate(
-            detector, dataset, iou, min_size=min_size, max_size=max_size, threads=threads, progress=progress
+            detector,
+            dataset,
+            iou,
+            min_size=min_size,
+            max_size=max_size,
+            threads=threads,
+            progress=progress,
         )
     if json:
         console.print_json(result.to_dict())

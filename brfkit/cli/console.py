@@ -55,7 +55,9 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def _cell(value: object) -> str:
-    return "-" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(value)
+    return (
+        "-" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(value)
+    )
 
 
 def check_output(output: Path, *inputs: Path | None) -> None:
@@ -77,7 +79,9 @@ class Bars(Progress):
         return time.perf_counter() - self._start
 
     def update(self, activity: str, done: int, total: int) -> None:
-        self._display.update(self._bar, description=printable(activity), completed=done, total=total)
+        self._display.update(
+            self._bar, description=printable(activity), completed=done, total=total
+        )
 
     def note(self, message: str) -> None:
         note(message)

@@ -23,7 +23,9 @@ def spreadsheet_text(text: str) -> str:
 
 
 def _rounded(found: Detections) -> list[tuple[list[float], float, str]]:
-    return [([round(edge, 2) for edge in box], round(score, 6), label) for box, score, label in found]
+    return [
+        ([round(edge, 2) for edge in box], round(score, 6), label) for box, score, label in found
+    ]
 
 
 def _table(results: Iterable[Result], labels: Sequence[str]) -> None:

@@ -38,6 +38,9 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
     for label, summary in classes.items():
         for remark in _remarks(summary):
             print(printable(f"{label}: {remark}"))
+    for refinement in model.get("refinements", []):
+        print(printable(f"Since refined by {refinement['bootstrap']['name']}:"))
+        show_refinement(refinement)
     if with_spec and "spec" in model:
         print(printable(f"Seed {model['seed']}; plugins {model['plugins']}"))
         for name, table in model["spec"].items():
@@ -54,11 +57,30 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         remarks.append(f"mined {found:,} hard negatives in {len(mined)} passes ({why}).")
     if summary["out_of_reach"]:
         remarks.append(f"ignored {summary['out_of_reach']} boxes too small or odd for the window.")
+    if summary["share_gated"]:
+        remarks.append(
+            f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
+        )
     if summary["validation"] is None:
         remarks.append("nothing could be held out, so the threshold is from the training image.")
     elif summary["validation"]["ap"] is None:
         remarks.append("crops give no precision, so the threshold is bounded by false alarms.")
     return remarks
+
+
+def show_refinement(refinement: dict[str, Any]) -> None:
+    rows = [
+        [label, moment, *figures.values()]
+        for label, moments in refinement["classes"].items()
+        for moment, figures in moments.items()
+    ]
+    print_table(
+        ["Label", "", "False positives", "Recall", "Weak learners", "Look-ups a window"], rows
+    )
+    where = f"{refinement['new_images']} new" if refinement["new_images"] else "original"
+    print(
+        f"False positives and look-ups are on the {where} images; recall is on the given objects."
+    )
 
 
 def show_saved(path: Path, seconds: float) -> None:
@@ -67,9 +89,13 @@ def show_saved(path: Path, seconds: float) -> None:
 
 def show_evaluation(result: Evaluation) -> None:
     named = dict(result.classes) | ({"(all)": result.overall} if len(result.classes) > 1 else {})
-    headings = "Label,Objects,AP,COCO .5,COCO .5:.95,EER recall,Precision,Recall,F1,Best F1,FP/image"
+    headings = (
+        "Label,Objects,AP,COCO .5,COCO .5:.95,EER recall,Precision,Recall,F1,Best F1,FP/image"
+    )
     print_table(headings.split(","), [[name, *attrs.astuple(row)] for name, row in named.items()])
-    print(f"{result.images} images, IoU {result.iou:g}. Precision, recall, F1 and FP/image are at the operating point.")
+    print(
+        f"{result.images} images, IoU {result.iou:g}. Precision, recall, F1 and FP/image are at the operating point."
+    )
 
 
 def show_dataset(data: dict[str, Any]) -> None:
@@ -86,7 +112,9 @@ def show_dataset(data: dict[str, Any]) -> None:
         ]
         for label, info in data["classes"].items()
     ]
-    print_table("Label,Objects,Ignored,Shorter side,Width/height,Window,Reachable".split(","), rows)
+    print_table(
+        ["Label", "Objects", "Ignored", "Shorter side", "Width/height", "Window", "Reachable"], rows
+    )
     print("Sizes and shapes are least / median / greatest.")
     for problem in data["problems"]:
         print(printable(problem))

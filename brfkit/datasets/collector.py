@@ -68,9 +68,7 @@ class Collector:
             self.problems.append(f"{place}: {error} It is left out.")
             return None
 
-    def add(
-        self, image: tuple[Path, tuple[int, int]] | None, labels: Iterable[Label]
-    ) -> None:
+    def add(self, image: tuple[Path, tuple[int, int]] | None, labels: Iterable[Label]) -> None:
         """Record a located image with its boxes. Naming an image again adds to them."""
         if image is None:
             return

@@ -42,11 +42,17 @@ def read_dataset(
         data = data.select(wanted)
     if crops is not None:
         if len(data.labels) > 1:
-            raise DataError(f"Crops show one class. Choose its label from {', '.join(data.labels)}.")
+            raise DataError(
+                f"Crops show one class. Choose its label from {', '.join(data.labels)}."
+            )
         data += _read_folder(Path(crops), data.labels[0] if data.labels else DEFAULT_LABEL)
     for folder in folders:
         data += _read_folder(Path(folder), None)
     return data
+
+
+def as_dataset(data: Dataset | PathLike) -> Dataset:
+    return data if isinstance(data, Dataset) else read_dataset(data)
 
 
 def _read_labelled(path: Path, split: str | None) -> Dataset:
@@ -98,5 +104,7 @@ def _read_folder(folder: Path, crop_label: str | None) -> Dataset:
         else:
             examples.append(Example(path, size, [0, 0, width, height], [crop_label], is_crop=True))
     if not examples:
-        raise DataError(f"{folder} holds no image that can be read. {''.join(problems[:1])}".strip())
+        raise DataError(
+            f"{folder} holds no image that can be read. {''.join(problems[:1])}".strip()
+        )
     return Dataset.of(examples, problems)

@@ -1,11 +1,33 @@
 """Histograms of oriented gradients."""
 
-import os
 import attrs
 import numpy as np
 
-from brfkit.features.hog_planes import BRIGHTNESS, REACH, hog_planes
-from brfkit.plugin import Array, Bytes, Feature, Rng, SpecError, Window, option
+from brfkit.features.hog_planes import (
+    BRIGHTNESS,
+    CONTRAST,
+    DIRECTIONS,
+    MAGNITUDE,
+    REACH,
+    hog_planes,
+)
+from brfkit.plugin import (
+    COLUMN,
+    PLANE,
+    ROW,
+    WEIGHT,
+    Array,
+    Bytes,
+    Feature,
+    Rng,
+    SpecError,
+    Window,
+    option,
+)
+
+_NEARBY_SHARE = 0.4
+_LONE_SHARE = 0.1
+"""Of the probes: those whose cells are at most two apart, and those that read just one."""
 
 
 @attrs.frozen
@@ -19,11 +41,7 @@ class Hog(Feature):
     name = "hog"
     uses_colour = True
 
-    nearby: float = option(0.5, "The share of probes whose two cells lie close together.", 0, 1)
-    same: float = option(0.5, "", 0, 1)
-    single: float = option(0.1, "", 0, 1)
-    tone: float = option(2, "", 0, 100)
-    contrast: float = option(2, "", 0, 100)
+    directions_only: bool = option(False, "Probe only the directions, as the ferns paper does.")
 
     def margin(self, cell: int) -> int:
         return REACH * cell + 1
@@ -34,17 +52,21 @@ class Hog(Feature):
         return hog_planes(image, cell)
 
     def probes(self, window: Window, count: int, rng: Rng) -> Array:
-        shares = np.array([1] * 9 + [self.contrast] + [self.tone] * window.channels)
-        probes = np.empty((count, 2, 4), np.int16)
-        first = rng.choice(len(shares), count, p=shares / shares.sum())
-        mixed = (first < 8) & (rng.random(count) >= self.same)
-        probes[:, 0, 0] = first
-        probes[:, 1, 0] = np.where(mixed, rng.integers(0, 8, count), first)
+        planes = np.arange(DIRECTIONS)
+        if not self.directions_only:
+            # Each of these says as much as a pair of opposite directions, so it is drawn twice.
+            planes = np.append(planes, np.arange(CONTRAST, BRIGHTNESS + window.channels).repeat(2))
+            planes = np.append(planes, MAGNITUDE)
+        mixed, nearby, lone = rng.random((3, count)) < [[0.5], [_NEARBY_SHARE], [_LONE_SHARE]]
         extent = np.array([window.rows, window.columns])
-        places = (rng.random((count, 2, 2)) * extent).astype(np.int16)
-        near = np.clip(places[:, 0] + rng.integers(-2, 3, (count, 2)), 0, extent - 1)
-        places[:, 1] = np.where(rng.random((count, 1)) < self.nearby, near, places[:, 1])
-        probes[:, :, 1:3] = places
-        probes[:, 0, 3] = 1
-        probes[:, 1, 3] = np.where(rng.random(count) < self.single, 0, -1)
+        probes = np.empty((count, 2, 4), np.int16)
+        first, second = probes[:, 0], probes[:, 1]
+        probes[..., PLANE] = planes[rng.integers(len(planes), size=(count, 1))]
+        mixed &= first[:, PLANE] < DIRECTIONS
+        second[mixed, PLANE] = rng.integers(DIRECTIONS, size=mixed.sum())
+        probes[..., ROW : COLUMN + 1] = rng.random((count, 2, 2)) * extent
+        close = first[nearby, ROW : COLUMN + 1] + rng.integers(-2, 3, (nearby.sum(), 2))
+        second[nearby, ROW : COLUMN + 1] = close.clip(0, extent - 1)
+        probes[..., WEIGHT] = 1, -1
+        second[lone & (not self.directions_only), WEIGHT] = 0
         return probes

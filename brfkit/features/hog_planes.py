@@ -26,10 +26,10 @@ MAGNITUDE, CONTRAST, BRIGHTNESS = range(DIRECTIONS, DIRECTIONS + 3)
 REACH = 2
 """Cells on each side that a cell's values depend on."""
 
-import os
-_ENERGY_FLOOR = int(os.environ.get("EF", 144))
-_GAIN = int(os.environ.get("GAIN", 128))
-_SM = int(os.environ.get("SM", 1))
+_ENERGY_FLOOR = 576
+"""Added to a cell's energy, which is 256 times the mean gradient, so flat areas stay faint."""
+_GAIN = 2**25
+"""Over the floor, this must fit 16 bits. A cell of average magnitude comes out at 128."""
 _LANES = BYTE_LANES // 2
 _RING = 8
 """Rows of cell sums kept at once; they stay in the first-level cache."""
@@ -103,7 +103,7 @@ def hog_planes(image: Bytes, cell: int) -> Bytes:
     pitch = (pairs // _LANES + 3) * _LANES
     sums = np.zeros(_RING * count * pitch, np.uint16)
     lines = np.zeros((count + 1) * pitch, np.uint16)
-    energy_line, gain_line = BRIGHTNESS * pitch, count * pitch
+    energy_line, _gain_line = BRIGHTNESS * pitch, count * pitch
 
     for cell_row in range(cell_rows):
         # Whatever the cell size, sums hold four times the cell's mean.
@@ -136,23 +136,17 @@ def hog_planes(image: Bytes, cell: int) -> Bytes:
             store(lines, energy_line + x, _five(sums, ring, MAGNITUDE * pitch + x))
             store(lines, CONTRAST * pitch + x, _five(sums, ring, BRIGHTNESS * pitch + x))
             for at in range(x, x + CONTRAST * pitch, pitch):
-                if _SM:
-                    store(lines, at, _three(sums, ring[1] + at, ring[2] + at, ring[3] + at))
-                else:
-                    store(lines, at, load(sums, ring[2] + at, _LANES) << 2)
+                store(lines, at, _three(sums, ring[1] + at, ring[2] + at, ring[3] + at))
 
         across = (0, 1, 2, 3, 4)
         for x in range(0, columns, _LANES):
-            energy = convert(_five(lines, across, energy_line + x), np.float32) + _ENERGY_FLOOR * 4
-            quotient = splat(np.float32(_GAIN * 4 * 65536), _LANES) / energy
+            energy = convert(_five(lines, across, energy_line + x), np.float32) + _ENERGY_FLOOR
+            quotient = splat(np.float32(_GAIN), _LANES) / energy
             gain = convert(convert(convert(quotient, np.int32), np.uint16), np.uint32)
             place = row * columns + x
             for plane in range(CONTRAST):
                 at = plane * pitch + x
-                if _SM:
-                    smooth = convert(_three(lines, at + 1, at + 2, at + 3), np.uint32)
-                else:
-                    smooth = convert(load(lines, at + 2, _LANES) << 2, np.uint32)
+                smooth = convert(_three(lines, at + 1, at + 2, at + 3), np.uint32)
                 value = minimum(convert(smooth * gain >> 16, np.uint16), 255)
                 end = (plane + 1) * rows * columns
                 store_clipped(output, end - rows * columns + place, convert(value, np.uint8), end)

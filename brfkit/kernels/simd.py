@@ -36,9 +36,9 @@ __all__ = [
     "where",
 ]
 
-_FEATURES = (
-    get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-).split(",")
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
 BYTE_LANES = 64 if "+avx512vbmi" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
 PERMUTE_SPAN = 64 if BYTE_LANES == 64 else 16
 """How many table entries one `permute` reaches."""

@@ -6,15 +6,17 @@ import numpy as np
 
 from brfkit.plugin import Array, Boosting, Bytes, Split, kernel
 
+_FERNS_A_POOL = 8
 
-def grown_ferns(boosting: Boosting, bits: int, candidates: int, rows: int, reuse: int) -> Iterator[Split]:
+
+def grown_ferns(boosting: Boosting, bits: int, candidates: int, rows: int) -> Iterator[Split]:
     every = np.arange(candidates)
     while True:
         responses = boosting.responses(boosting.probes(candidates), rows)
         bins = responses.bins
         is_negative = ~boosting.is_positive[responses.rows]
         # Reading the responses costs more than growing a fern, so a few ferns share them.
-        for _ in range(reuse):
+        for _ in range(_FERNS_A_POOL):
             weights = boosting.weights_of(responses)
             edges = bins[boosting.rng.integers(len(bins), size=candidates), every]
             groups = is_negative.astype(np.uint32)
@@ -34,7 +36,10 @@ def _divide(bins: Bytes, edges: Bytes, groups: Array, weights: Array, leaves: in
     A sample's group is twice its leaf so far, plus 1 if it is a negative.
     """
     candidates = bins.shape[1]
-    divided, totals = np.zeros((2, 2 * leaves, candidates), np.float32), np.zeros(2 * leaves, np.float32)
+    divided, totals = (
+        np.zeros((2, 2 * leaves, candidates), np.float32),
+        np.zeros(2 * leaves, np.float32),
+    )
     for row in range(len(bins)):
         group, weight = groups[row], weights[row]
         totals[group] += weight

@@ -24,9 +24,8 @@ class RandomFern(Learner):
     rows: int = option(2000, "Greedy: samples, drawn by weight, that judge them.", 50, 10**6)
     pool: int = option(10, "Pool: ferns in it.", 1, 1000)
     patch: int = option(4, "Pool: the side, in cells, of the patch that a fern reads.", 1, 64)
-    reuse: int = option(8, "", 1, 64)
 
     def splits(self, boosting: Boosting) -> Iterator[Split]:
         if self.search == "pool":
             return pooled_ferns(boosting, self.bits, self.pool, self.patch)
-        return grown_ferns(boosting, self.bits, self.candidates, self.rows, self.reuse)
+        return grown_ferns(boosting, self.bits, self.candidates, self.rows)

@@ -44,7 +44,9 @@ def _read(file: Path, content: dict[str, Any]) -> Dataset:
     names = {str(category["id"]): str(category["name"]) for category in content["categories"]}
     image_ids = {str(image["id"]) for image in content["images"]}
     if len(image_ids) < len(content["images"]):
-        raise DataError(f"{file} gives two images the same id, so their boxes cannot be told apart.")
+        raise DataError(
+            f"{file} gives two images the same id, so their boxes cannot be told apart."
+        )
     beside = [file.parent.parent] if "annotation" in file.parent.name.lower() else []
     collector = Collector(file, file.parent, *beside)
 
@@ -60,7 +62,9 @@ def _read(file: Path, content: dict[str, Any]) -> Dataset:
             raise DataError(f"{place}: bbox should be [x, y, width, height].")
         x, y, width, height = (number(value, place) for value in entry["bbox"])
         ignored = is_true(entry.get("iscrowd")) or is_true(entry.get("ignore"))
-        labels[image_id].append(Label(names[category], (x, y, x + width, y + height), place, ignored))
+        labels[image_id].append(
+            Label(names[category], (x, y, x + width, y + height), place, ignored)
+        )
     for index, image in enumerate(content["images"]):
         located = collector.locate(str(image["file_name"]), f"{file}: images[{index}]")
         collector.add(located, labels[str(image["id"])])

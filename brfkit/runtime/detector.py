@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Floats
+from brfkit.arrays import Array, Floats, frozen_copy
 from brfkit.errors import SpecError
 from brfkit.images import ImageSource, read_pixels
 from brfkit.parallel import thread_count
@@ -50,11 +50,18 @@ class Detections:
 
 @attrs.frozen(eq=False, repr=False)
 class Detector:
-    """A trained model. It never changes, so threads can share it."""
+    """A trained model. It never changes, so threads can share it.
+
+    `fingerprints` are checksums of the training images, by which `refine` knows them again.
+    """
 
     heads: tuple[Head, ...]
     scan: ScanSettings
     record_json: str = "{}"
+    fingerprints: Array = attrs.field(default=(), converter=lambda ids: frozen_copy(ids, np.uint32))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), attrs.astuple(self, recurse=False)
 
     def __repr__(self) -> str:
         return f"<Detector for {', '.join(self.labels)}>"
@@ -125,13 +132,13 @@ class Detector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An existing file is replaced only by a complete one."""
-        write_model(Path(path), self.heads, self.scan, self.record)
+        write_model(Path(path), self.heads, self.scan, self.record, self.fingerprints)
 
 
 def load(path: str | os.PathLike[str]) -> Detector:
     """Open a saved model. Nothing in the file is run, and every index in it is checked."""
-    heads, scan, record = read_model(Path(path))
-    return Detector(heads, scan, json.dumps(record))
+    heads, scan, record, fingerprints = read_model(Path(path))
+    return Detector(heads, scan, json.dumps(record), fingerprints)
 
 
 def objects_among(hits: Hits, head: Head, scan: ScanSettings) -> tuple[Floats, Floats]:

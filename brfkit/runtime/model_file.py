@@ -27,7 +27,7 @@ from brfkit.window import Window
 FORMAT_VERSION = 1
 _DESCRIPTION, _CHECKSUM = "brfkit.json", "brfkit.crc32"
 
-Model = tuple[tuple[Head, ...], ScanSettings, dict[str, Any]]
+Model = tuple[tuple[Head, ...], ScanSettings, dict[str, Any], Array]
 
 
 class _NewerFormatError(Exception):
@@ -35,7 +35,11 @@ class _NewerFormatError(Exception):
 
 
 def write_model(
-    path: Path, heads: Sequence[Head], scan: ScanSettings, record: Mapping[str, Any]
+    path: Path,
+    heads: Sequence[Head],
+    scan: ScanSettings,
+    record: Mapping[str, Any],
+    fingerprints: Array,
 ) -> None:
     description = {
         "format_version": FORMAT_VERSION,
@@ -49,7 +53,7 @@ def write_model(
         for index, head in enumerate(heads)
         for name, array in attrs.asdict(head.cascade, recurse=False).items()
     }
-    write_atomically(path, pack(description, arrays))
+    write_atomically(path, pack(description, arrays | {"fingerprints": fingerprints}))
 
 
 def describe_head(head: Head) -> dict[str, Any]:
@@ -105,12 +109,16 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
     if version != FORMAT_VERSION:
         raise _NewerFormatError(version) if version > FORMAT_VERSION else ModelError("bad version")
     heads = tuple(
-        _assemble_head(table, {name: arrays[f"{index}.{name}"] for name in attrs.fields_dict(Cascade)})
+        _assemble_head(
+            table, {name: arrays[f"{index}.{name}"] for name in attrs.fields_dict(Cascade)}
+        )
         for index, table in enumerate(description["heads"])
     )
     if not heads:
         raise ModelError("it has no heads")
-    return heads, build(ScanSettings, description["scan"], "scan"), dict(description["record"])
+    scan = build(ScanSettings, description["scan"], "scan")
+    fingerprints = arrays["fingerprints"].astype(np.uint32, casting="no").ravel()
+    return heads, scan, dict(description["record"]), fingerprints
 
 
 def _assemble_head(table: Any, arrays: Mapping[str, Array]) -> Head:

@@ -49,7 +49,9 @@ def scan_planes(
 
 
 @inlined
-def _passes_in_bytes(planes: Array, start: int, offsets: Array, byte_tests: Array, test: int) -> Any:
+def _passes_in_bytes(
+    planes: Array, start: int, offsets: Array, byte_tests: Array, test: int
+) -> Any:
     first, second = np.uint64(2 * test), np.uint64(2 * test + 1)
     value = load(planes, start + offsets[first], BYTE_LANES)
     other = load(planes, start + offsets[second], BYTE_LANES)

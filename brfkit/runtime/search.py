@@ -68,7 +68,9 @@ def grids(
         if size[0] * 2 < window.box_height * shrink or size[1] * 2 < window.box_width * shrink:
             break
         rows, columns = (
-            range(-window.overhang, int(length / shrink / window.cell) - cells + window.overhang + 1)
+            range(
+                -window.overhang, int(length / shrink / window.cell) - cells + window.overhang + 1
+            )
             for length, cells in zip(size, (window.rows, window.columns), strict=True)
         )
         if rows and columns:

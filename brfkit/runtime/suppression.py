@@ -13,8 +13,10 @@ from brfkit.arrays import Array, Floats
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.settings import ScanSettings
 
-PART_SHARE = 0.8
-VOTE_OVERLAP = 0.5
+# Windows on a grid overlap by simple fractions. These limits avoid them, so that no decision
+# hangs on how a runtime rounds.
+PART_SHARE = 0.8013
+VOTE_OVERLAP = 0.5013
 
 
 def suppress(boxes: Floats, totals: Floats, settings: ScanSettings) -> tuple[Array, Floats]:
@@ -30,62 +32,72 @@ def suppress(boxes: Floats, totals: Floats, settings: ScanSettings) -> tuple[Arr
 
 
 @inlined
-def _area(boxes: Floats, index: int) -> float:
-    return (boxes[index, 2] - boxes[index, 0]) * (boxes[index, 3] - boxes[index, 1])  # type: ignore[no-any-return]
-
-
-@inlined
 def _bucket(position: float, origin: float, side: float, count: int) -> int:
     return min(max(int((position - origin) / side), 0), count - 1)
 
 
-@kernel
-def _suppress(boxes: Floats, totals: Floats, overlap: float) -> tuple[Array, Floats]:
-    # Windows are filed by centre in a grid of about one bucket each, so that a kept box meets
-    # only its neighbours, and time stays linear in crowded images.
-    count = len(boxes)
+@inlined
+def _file_by_centre(boxes: Floats) -> tuple[Array, Array, tuple[float, float, float], int, int]:
+    """Sort boxes into a grid of buckets: the order, each bucket's start, and the grid's shape."""
     left, top, right, bottom = boxes[0, 0], boxes[0, 1], boxes[0, 2], boxes[0, 3]
-    for index in range(count):
+    for index in range(len(boxes)):
         left, top = min(left, boxes[index, 0]), min(top, boxes[index, 1])
         right, bottom = max(right, boxes[index, 2]), max(bottom, boxes[index, 3])
-    side = np.sqrt((right - left) * (bottom - top) / count)
-    columns, rows = int((right - left) / side) + 1, int((bottom - top) / side) + 1
-    first_in_bucket, next_in_bucket = np.full(rows * columns, -1), np.empty(count, np.int64)
-    for index in range(count):
+    side = np.sqrt((right - left) * (bottom - top) / len(boxes))
+    rows, columns = int((bottom - top) / side) + 1, int((right - left) / side) + 1
+    buckets, starts = np.empty(len(boxes), np.int64), np.zeros(rows * columns + 1, np.int64)
+    for index in range(len(boxes)):
         row = _bucket((boxes[index, 1] + boxes[index, 3]) / 2, top, side, rows)
         column = _bucket((boxes[index, 0] + boxes[index, 2]) / 2, left, side, columns)
-        next_in_bucket[index] = first_in_bucket[row * columns + column]
-        first_in_bucket[row * columns + column] = index
+        buckets[index] = row * columns + column
+        starts[row * columns + column] += 1
+    for bucket in range(rows * columns):
+        starts[bucket + 1] += starts[bucket]
+    order = np.empty(len(boxes), np.int64)
+    for index in range(len(boxes)):
+        starts[buckets[index]] -= 1
+        order[starts[buckets[index]]] = index
+    return order, starts, (left, top, side), rows, columns
 
-    suppressed, is_part = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-    kept, voted = np.empty(count, np.int64), np.zeros((count, 4))
+
+@kernel
+def _suppress(boxes: Floats, totals: Floats, overlap: float) -> tuple[Array, Floats]:
+    # A kept box meets only its neighbours in the grid, so time stays linear in crowded images.
+    order, starts, (left, top, side), rows, columns = _file_by_centre(boxes)
+    filed = np.empty_like(boxes)
+    for place, index in enumerate(order):
+        for edge in range(4):
+            filed[place, edge] = boxes[index, edge]
+    suppressed, is_part = np.zeros(len(boxes), np.bool_), np.zeros(len(boxes), np.bool_)
+    kept, voted = np.empty(len(boxes), np.int64), np.zeros_like(boxes)
     found = 0
     # How far outside a box, in its own sides, the centre of one that overlaps it enough can lie.
-    reach = max(0.5 / min(overlap, VOTE_OVERLAP) - 1, 0.0) + 1e-9
-    for best in range(count):
+    reach = 0.5 / min(overlap, VOTE_OVERLAP) - 1 + 1e-9
+    for best in range(len(boxes)):
         if suppressed[best]:
             continue
         x1, y1, x2, y2 = boxes[best, 0], boxes[best, 1], boxes[best, 2], boxes[best, 3]
         beside, beyond, votes = reach * (x2 - x1), reach * (y2 - y1), 0.0
-        first_column = _bucket(x1 - beside, left, side, columns)
-        last_column = _bucket(x2 + beside, left, side, columns)
+        first = _bucket(x1 - beside, left, side, columns)
+        last = _bucket(x2 + beside, left, side, columns)
         first_row = _bucket(y1 - beyond, top, side, rows)
         for row in range(first_row, _bucket(y2 + beyond, top, side, rows) + 1):
-            for bucket in range(row * columns + first_column, row * columns + last_column + 1):
-                other = first_in_bucket[bucket]
-                while other >= 0:
-                    across = max(min(x2, boxes[other, 2]) - max(x1, boxes[other, 0]), 0.0)
-                    shared = across * max(min(y2, boxes[other, 3]) - max(y1, boxes[other, 1]), 0.0)
-                    iou = shared / (_area(boxes, best) + _area(boxes, other) - shared)
-                    if other > best:
-                        suppressed[other] |= iou > overlap
-                        is_part[other] |= shared > PART_SHARE * _area(boxes, other)
-                    if iou > VOTE_OVERLAP and not is_part[best]:
-                        weight = max(totals[other], 0.0) + 1
-                        votes += weight
-                        for edge in range(4):
-                            voted[found, edge] += weight * boxes[other, edge]
-                    other = next_in_bucket[other]
+            for place in range(starts[row * columns + first], starts[row * columns + last + 1]):
+                across = min(x2, filed[place, 2]) - max(x1, filed[place, 0])
+                down = min(y2, filed[place, 3]) - max(y1, filed[place, 1])
+                if across <= 0 or down <= 0:
+                    continue
+                other, shared = order[place], across * down
+                area = (filed[place, 2] - filed[place, 0]) * (filed[place, 3] - filed[place, 1])
+                union = (x2 - x1) * (y2 - y1) + area - shared
+                if other > best:
+                    suppressed[other] |= shared > overlap * union
+                    is_part[other] |= shared > PART_SHARE * area
+                if shared > VOTE_OVERLAP * union and not is_part[best]:
+                    weight = max(totals[other], 0.0) + 1
+                    votes += weight
+                    for edge in range(4):
+                        voted[found, edge] += weight * filed[place, edge]
         if not is_part[best]:
             kept[found] = best
             for edge in range(4):

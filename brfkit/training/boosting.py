@@ -1,6 +1,8 @@
 """The weighted samples that a learner and a booster work on together."""
 
+import math
 from collections.abc import Callable, Iterator
+from typing import Self
 
 import attrs
 import numpy as np
@@ -56,10 +58,11 @@ class Responses:
 
 
 class Boosting:
-    """One run of boosting. Learners read it; boosters drive it with `next_split` and `add`.
+    """One run of boosting. Learners read it; boosters drive it, in a `with` block.
 
     samples: positives, then negatives. is_positive: (n,). weights: (n,), which sum to 1.
-    sums: each sample's total over the tables added so far.
+    sums: each sample's total over the tables added so far, which number `steps`.
+    log_loss: the logarithm of the mean of exp(-label * score), which bounds the training error.
     """
 
     def __init__(self, task: Task, balanced: bool = True) -> None:
@@ -70,9 +73,27 @@ class Boosting:
         self.is_positive = np.arange(count) < self.positive_count
         self.weights = np.full(count, 1 / count)
         if balanced:
-            self.weights = 0.5 / np.where(self.is_positive, len(task.positives), len(task.negatives))
+            self.weights = 0.5 / np.where(
+                self.is_positive, len(task.positives), len(task.negatives)
+            )
         self.sums = np.zeros(count, np.int32)
+        self.steps, self.log_loss = 0, 0.0
         self._splits: Iterator[Split] | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # The learner and this object refer to each other, which would keep the samples alive.
+        self._splits = None
+
+    @property
+    def positive_sums(self) -> Array:
+        return self.sums[: self.positive_count]
+
+    @property
+    def negative_sums(self) -> Array:
+        return self.sums[self.positive_count :]
 
     def probes(self, count: int, window: Window | None = None) -> Array:
         """Random probes from the feature, within the window or a smaller one at its corner."""
@@ -106,6 +127,16 @@ class Boosting:
         """(2, size): the weight of the positives, then the negatives, that have each code."""
         return _histograms(codes, self.weights, self.positive_count)[:, :size]
 
+    def by_leaf(self, by_code: Array) -> Array:
+        """Weights (2, codes, ...) summed into the learner's leaves: (2, leaves, ...)."""
+        codes = by_code.shape[1]
+        leaves = self.task.learner.leaves(codes.bit_length() - 1)
+        if (leaves == np.arange(codes)).all():
+            return by_code
+        summed = np.zeros((2, leaves.max() + 1, *by_code.shape[2:]))
+        np.add.at(summed, (slice(None), leaves), by_code)
+        return summed
+
     def next_split(self) -> Split:
         """The learner's choice under the present weights."""
         if self._splits is None:
@@ -117,16 +148,19 @@ class Boosting:
         codes = self.samples.codes(split)
         leaves = self.task.learner.leaves(len(split.probes))
         by_code = self.histograms(codes, len(leaves))
-        positive, negative = (np.bincount(leaves, weights) for weights in by_code)
-        table = quantise(self.task.booster.scores(positive, negative))[leaves]
+        table = quantise(self.task.booster.scores(*self.by_leaf(by_code)))[leaves]
         factors = np.exp(np.outer((-TABLE_UNIT, TABLE_UNIT), table))
-        factors /= (factors * by_code).sum()
+        normaliser = (factors * by_code).sum()
+        self.steps, self.log_loss = self.steps + 1, self.log_loss + math.log(normaliser)
+        factors /= normaliser
         _update(codes, table, factors, self.positive_count, self.weights, self.sums)
         return table
 
-    def close(self) -> None:
-        """Free the learner's working memory now: it and this object refer to each other."""
-        self._splits = None
+
+def sum_reached_by(sums: Array, share: float) -> float:
+    """The highest sum that at least `share` of these reach."""
+    lost = min(int(len(sums) * (1 - share) + 1e-6), len(sums) - 1)
+    return float(np.partition(sums, lost)[lost])
 
 
 @kernel

@@ -5,7 +5,6 @@ object that must not be taken for the whole. Tiled together, they give both.
 """
 
 import math
-import os
 from collections.abc import Sequence
 from functools import partial
 
@@ -18,8 +17,8 @@ from brfkit.training.warp import Pose, cut_patch
 from brfkit.training.window_choice import Geometry
 
 _ROWS, _COLUMNS = 5, 4
-_OBJECT_SHARE = float(os.environ.get("OS", 0.15))
-_TILE_SCALE = float(os.environ.get("TS", 1.4))
+_OBJECT_SHARE = 0.15
+_TILE_SCALE = 1.4
 """Tiles are this much larger than the smallest object sought, so that windows fit inside them."""
 _COUNTS = 40, 200
 

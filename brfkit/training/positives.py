@@ -1,64 +1,60 @@
 """Positive samples: each object as the scanner might meet it."""
 
 import math
-import os
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Bytes, Rng
+from brfkit.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.boxes import areas, centres
+from brfkit.errors import DataError
 from brfkit.parallel import ordered_map
-from brfkit.progress import Progress
-from brfkit.spec import Spec
+from brfkit.training.job import Job
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
 from brfkit.training.warp import Pose, cut_patch
-from brfkit.training.window_choice import Geometry
 
-_TURN = math.radians(float(os.environ.get("TURN", 4)))
-_STRETCH = float(os.environ.get("STR", 0.03))
+GREY_SHARE = 0.25
+"""A colour model sees this share of both classes in grey, so that it works on grey images too."""
+
+_TURN = math.radians(4)
+_STRETCH = 0.03
 """Standard deviations of the jitter in angle, and in the logarithm of each side."""
-GREY_SHARE = float(os.environ.get("GREY", 0.2))
-_LIGHT = float(os.environ.get("LIGHT", 0))
 _MOST_COPIES = 200
-_OBJECTS_AT_ONCE = 64
+_PATCHES_A_JOB = 64
+
+
+@attrs.frozen(eq=False)
+class Positives:
+    """Samples, the index of the scene that each came from, and the share that the gate lost."""
+
+    samples: Samples
+    scenes: Array
+    share_gated: float
+
+    def of_scenes(self, chosen: Mask) -> Samples:
+        return self.samples if chosen.all() else self.samples.select(chosen[self.scenes])
 
 
 def cut_positives(
-    scenes: Sequence[Scene],
-    geometry: Geometry,
-    spec: Spec,
-    limit: int,
-    rng: Rng,
-    threads: int,
-    progress: Progress,
-) -> tuple[Samples, Array]:
-    """At most `limit` samples, and for each the index of the scene that it came from."""
-    settings, frame = spec.samples, geometry.frame
+    scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strain: float = 0.0
+) -> Positives:
+    """At most `limit` samples. A `strain` turns and stretches them that many times as much."""
+    settings, limit = job.spec.samples, limit or job.capacity
     owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
     boxes = np.concatenate([scene.objects for scene in scenes])
-    copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if settings.jitter else 1
+    if not len(boxes):
+        raise DataError(f"No box of {job.label!r} suits its window. `brfkit inspect` shows them.")
+    jitter = strain or float(settings.jitter)
+    copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if jitter else 1
     copies += copies % 2 * settings.mirror
     chosen = np.arange(len(boxes) * copies)
     if len(chosen) > limit:
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
-    owners, boxes, count = owners[chosen // copies], boxes[chosen // copies], len(chosen)
-
-    middles, angles = centres(boxes), np.zeros(count)
-    shrinks = np.repeat(geometry.shrinks(boxes)[:, None], 2, axis=1)
-    if settings.jitter:
-        # The scanner is up to half a cell and half a level away from any object.
-        middles += rng.uniform(-0.5, 0.5, (count, 2)) * frame.window.cell * shrinks
-        shrinks *= 2 ** (rng.uniform(-0.5, 0.5, (count, 1)) / spec.scan.levels_per_octave)
-        shrinks *= np.exp(rng.normal(0, _STRETCH, (count, 1)) * (1, -1))
-        elongation = max(frame.window.rows, frame.window.columns) / min(frame.window.rows, frame.window.columns)
-        angles = rng.normal(0, _TURN / math.sqrt(elongation), count)
-    if settings.mirror:
-        shrinks[chosen % 2 == 1, 0] *= -1
-    grey = rng.random(count) < GREY_SHARE
-    lights = np.exp(rng.normal(0, _LIGHT, (count, 2)))
-    poses = np.column_stack([middles, shrinks, angles])
+    owners, boxes = owners[chosen // copies], boxes[chosen // copies]
+    poses = _poses(boxes, (chosen % 2 == 1) & settings.mirror, jitter, job, rng)
+    in_grey = rng.random(len(boxes)) < GREY_SHARE
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
 
@@ -68,17 +64,43 @@ def cut_positives(
             if owners[row] != current:
                 current = owners[row]
                 pyramid = scenes[current].pyramid()
-            pose = Pose(*poses[row].tolist())
-            patches.append(cut_patch(pyramid, pose, frame.patch_shape, bool(tight[row])))
-            if grey[row]:
-                patches[-1][1:] = 128
-            if _LIGHT:
-                g, c = lights[row]
-                patches[-1][0] = (255 * c * np.linspace(0, 1, 256) ** g).clip(0, 255).astype(np.uint8)[patches[-1][0]]
+            patch = cut_patch(
+                pyramid, Pose(*poses[row].tolist()), job.frame.patch_shape, bool(tight[row])
+            )
+            if in_grey[row]:
+                patch[1:] = 128
+            patches.append(patch)
         return patches
 
+    # Jobs end where scenes do, so that no image is decoded twice.
     scene_starts = np.flatnonzero(np.diff(owners)) + 1
-    jobs = np.split(np.arange(count), scene_starts[np.diff(scene_starts // _OBJECTS_AT_ONCE, prepend=0) > 0])
-    batches = progress.track(ordered_map(cut, jobs, threads), "Cutting objects", len(jobs))
-    patches = (patch for batch in batches for patch in batch)
-    return Samples.from_patches(frame, patches, count), owners
+    job_starts = scene_starts[np.diff(scene_starts // _PATCHES_A_JOB, prepend=0) > 0]
+    batches = ordered_map(cut, np.split(np.arange(len(boxes)), job_starts), job.threads)
+    batches = job.progress.track(batches, f"Cutting out {job.label}", len(job_starts) + 1)
+    samples = Samples.from_patches(job.frame, (p for batch in batches for p in batch), len(boxes))
+    usable = samples.gains > 0
+    if not usable.any():
+        raise DataError(
+            f"The feature {job.frame.feature.name!r} rejects every {job.label!r} outright, for too "
+            "little contrast. Lower its limit, or use another feature."
+        )
+    if not usable.all():
+        samples, owners = samples.select(usable), owners[usable]
+    return Positives(samples, owners, float(1 - usable.mean()))
+
+
+def _poses(boxes: Floats, mirrored: Mask, jitter: float, job: Job, rng: Rng) -> Floats:
+    """(n, 5): the fields of a Pose for each box."""
+    window, count = job.frame.window, len(boxes)
+    middles, angles = centres(boxes), np.zeros(count)
+    shrinks = np.repeat(job.geometry.shrinks(boxes)[:, None], 2, axis=1)
+    if jitter:
+        # The scanner is up to half a cell and half a level away from any object.
+        middles += rng.uniform(-0.5, 0.5, (count, 2)) * window.cell * shrinks
+        shrinks *= 2 ** (rng.uniform(-0.5, 0.5, (count, 1)) / job.levels_per_octave)
+        shrinks *= np.exp(rng.normal(0, jitter * _STRETCH, (count, 1)) * (1, -1))
+        # The same angle moves the ends of a long object further.
+        squareness = window.box_side / max(window.box_width, window.box_height)
+        angles = rng.normal(0, jitter * _TURN * math.sqrt(squareness), count)
+    shrinks[mirrored, 0] *= -1
+    return np.column_stack([middles, shrinks, angles])

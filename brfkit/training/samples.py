@@ -40,7 +40,9 @@ class Samples:
             strip = np.zeros((channels, height, len(batch), step * cell), np.uint8)
             for index, patch in enumerate(batch):
                 strip[:, :, index, :width] = patch
-            image = strip.reshape(channels, height, -1)[:, :, : (len(batch) - 1) * step * cell + width]
+            image = strip.reshape(channels, height, -1)[
+                :, :, : (len(batch) - 1) * step * cell + width
+            ]
             image = np.ascontiguousarray(image)
             _deal(frame.planes(image), step, values, done, len(batch))
             if (strip_gains := frame.gains(image)) is not None:
@@ -52,8 +54,8 @@ class Samples:
     def join(cls, parts: Sequence["Samples"]) -> "Samples":
         if len(parts) == 1:
             return parts[0]
-        values = np.concatenate([part.values for part in parts], axis=-1)
-        return cls(values, np.concatenate([part.gains for part in parts]))
+        fields = zip(*(attrs.astuple(part, recurse=False) for part in parts), strict=True)
+        return cls(*(np.concatenate(arrays, axis=-1) for arrays in fields))
 
     def __len__(self) -> int:
         return len(self.gains)
@@ -61,7 +63,7 @@ class Samples:
     def select(self, which: Array) -> "Samples":
         """The samples picked by a mask or by indices."""
         indices = np.arange(len(self))[which]
-        return Samples(self.values.take(indices, axis=-1), self.gains[indices])
+        return Samples(*(array.take(indices, -1) for array in attrs.astuple(self, recurse=False)))
 
     def responses(self, probes: Array, rows: Array | None = None) -> Array:
         """float32 (probes, samples): exactly what the scanner computes. `rows` picks samples."""
@@ -76,14 +78,19 @@ class Samples:
             raise PluginError(f"A split needs 1 to {MAX_TESTS} probes, and a threshold for each.")
         return _codes(self.values, self.gains, probes, split.thresholds.copy())
 
-    def run(self, learners: Iterable[WeakLearner]) -> tuple[Mask, Floats]:
-        """Which samples survive these weak learners, and every sample's last stage sum."""
+    def survive(self, learners: Iterable[WeakLearner]) -> Mask:
+        """Which samples these weak learners do not reject."""
         alive, stage_sums = self.gains > 0, np.zeros(len(self))
         for learner in learners:
-            entries = learner.table.take(self.codes(learner.split))
-            stage_sums = entries + (0.0 if learner.restart else stage_sums)
+            stage_sums *= not learner.restart
+            stage_sums += learner.table.take(self.codes(learner.split))
             alive &= stage_sums >= learner.floor
-        return alive, stage_sums
+        return alive
+
+    def totals(self, learners: Iterable[WeakLearner]) -> Floats:
+        """Each sample's sum of look-ups, whether it survives or not."""
+        entries = (learner.table.take(self.codes(learner.split)) for learner in learners)
+        return sum(entries, np.zeros(len(self)))
 
     def _checked(self, probes: Array) -> Array:
         footprint = self.values.shape[:3]

@@ -1,8 +1,7 @@
 """Training: for each label, choose a window, validate, and fit."""
 
 import json
-import math
-import zlib
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -11,21 +10,22 @@ import numpy as np
 from brfkit.arrays import Mask
 from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
-from brfkit.datasets.read import PathLike, read_dataset
-from brfkit.errors import DataError, SpecError
+from brfkit.datasets.read import PathLike, as_dataset
+from brfkit.errors import DataError
 from brfkit.parallel import thread_count
 from brfkit.progress import Progress
 from brfkit.registry import installed
 from brfkit.runtime.detector import Detector
 from brfkit.runtime.head import Head
 from brfkit.spec import TABLES, Spec, SpecSource, load_spec
+from brfkit.training.fingerprints import fingerprints
 from brfkit.training.folds import choose_folds
-from brfkit.training.mining import Miner
+from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
 from brfkit.training.scenes import ImageStore, Scene
 from brfkit.training.trainer import Trainer
 from brfkit.training.validation import calibrate, try_out
-from brfkit.training.window_choice import Geometry, choose_geometry
+from brfkit.training.window_choice import choose_geometry
 
 MIN_OBJECTS = 3
 
@@ -44,9 +44,7 @@ def train(
     seed: the same seed gives the same model, whatever `threads` is.
     """
     spec, progress, threads = load_spec(spec), progress or Progress(), thread_count(threads)
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise SpecError(f"seed: expected a whole number from 0, got {seed!r}.")
-    data = data if isinstance(data, Dataset) else read_dataset(data)
+    data = as_dataset(data)
     counts = data.counts()
     left_out = {label: count for label, count in counts.items() if count < MIN_OBJECTS}
     if len(left_out) == len(counts):
@@ -56,64 +54,49 @@ def train(
         )
     for label, count in left_out.items():
         progress.note(f"{label!r} is left out: it has {count} of the {MIN_OBJECTS} boxes needed.")
+    data = data.select(label for label in counts if label not in left_out)
 
-    labels = [label for label in counts if label not in left_out]
-    geometries = [choose_geometry(data, label, spec) for label in labels]
-    store = ImageStore(geometries, spec.scan.levels_per_octave)
+    jobs = [
+        Job(label, choose_geometry(data, label, spec), spec, threads, progress)
+        for label in data.labels
+    ]
+    store = ImageStore([job.geometry for job in jobs], spec.scan.levels_per_octave)
     heads, summaries = [], {}
-    for label, geometry in zip(labels, geometries, strict=True):
-        scenes = [store.scene(example, label, geometry) for example in data]
-        head, summary = _train_head(label, scenes, geometry, spec, int(seed), threads, progress)
+    for job in jobs:
+        scenes = [store.scene(example, job.label, job.geometry) for example in data]
+        head, summary = _train_head(scenes, job, seed)
         heads.append(head)
-        summaries[label] = summary | {"out_of_reach": counts[label] - summary["objects"]}
+        summaries[job.label] = summary | {"out_of_reach": counts[job.label] - summary["objects"]}
     record = {
         "spec": spec.to_dict(),
         "seed": int(seed),
         "plugins": _plugin_versions(spec),
         "training": {"images": len(data), "classes": summaries, "left_out": left_out},
     }
-    return Detector(tuple(heads), spec.scan, json.dumps(record))
+    return Detector(tuple(heads), spec.scan, json.dumps(record), np.unique(fingerprints(data)))
 
 
-def _train_head(
-    label: str,
-    scenes: list[Scene],
-    geometry: Geometry,
-    spec: Spec,
-    seed: int,
-    threads: int,
-    progress: Progress,
-) -> tuple[Head, dict[str, Any]]:
-    frame = geometry.frame
-    # Seeded by label, so that a head does not depend on which others are trained with it.
-    rng = np.random.default_rng([seed, zlib.crc32(label.encode(errors="replace"))])
-    sample_bytes = math.prod(frame.footprint) * frame.dtype.itemsize
-    capacity = max(int(spec.samples.megabytes * 2**20 / sample_bytes / 2), 100)
-    positives, owners = cut_positives(scenes, geometry, spec, capacity, rng, threads, progress)
+def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
+    rng = job.rng(seed)
+    positives = cut_positives(scenes, job, rng)
 
-    def fit(chosen: Mask) -> tuple[Head, Trainer]:
-        miner = Miner([scenes[i] for i in np.flatnonzero(chosen)], geometry, spec, threads, progress)
-        own = positives if chosen.all() else positives.select(chosen[owners])
-        trainer = Trainer(own, miner, capacity, rng)
-        return Head(label, frame, spec.bootstrap.train(trainer), geometry.min_size), trainer
+    def fit(chosen: Mask) -> tuple[Head, dict[str, Any]]:
+        trainer = Trainer(job, positives.of_scenes(chosen), list(compress(scenes, chosen)), rng)
+        head = job.head(job.spec.bootstrap.train(trainer))
+        stored = {"positives": len(trainer.positives), "negatives": len(trainer.negatives)}
+        return head, stored | {"minings": trainer.minings}
 
-    everything = np.ones(len(scenes), bool)
-    folds, again_on_all = choose_folds(scenes, spec.validation.share, rng)
+    folds, again_on_all = choose_folds(scenes, job.spec.validation.share, rng)
     trials = []
     for held_out in folds:
-        head, trainer = fit(~held_out)
-        unseen = [scenes[index] for index in np.flatnonzero(held_out)]
-        trials += try_out(head, unseen, geometry, spec, rng, threads, progress)
+        head, summary = fit(~held_out)
+        trials += try_out(head, list(compress(scenes, held_out)), job, rng)
     if again_on_all:
-        head, trainer = fit(everything)
-    if not folds:
-        trials = try_out(head, scenes, geometry, spec, rng, threads, progress)
-    calibration, figures = calibrate(trials, spec)
-    return attrs.evolve(head, calibration=calibration), {
+        head, summary = fit(np.ones(len(scenes), bool))
+    calibration, figures = calibrate(trials or try_out(head, scenes, job, rng), job.spec)
+    return attrs.evolve(head, calibration=calibration), summary | {
         "objects": sum(len(scene.objects) for scene in scenes),
-        "positives": len(trainer.positives),
-        "negatives": len(trainer.negatives),
-        "minings": trainer.minings,
+        "share_gated": positives.share_gated,
         "validation": figures | {"folds": len(folds)} if folds else None,
     }
 

@@ -1,5 +1,6 @@
 """What a bootstrap strategy works with."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from brfkit.arrays import Rng
 from brfkit.cascade import Cascade
 from brfkit.errors import DataError
 from brfkit.training.boosting import Task
-from brfkit.training.mining import Mined, Miner
+from brfkit.training.job import Job
+from brfkit.training.mining import Mined, mine
 from brfkit.training.samples import Samples
+from brfkit.training.scenes import Scene
 
 
 class Trainer:
@@ -19,13 +22,20 @@ class Trainer:
     minings: a record of each mining, for the training summary.
     """
 
-    def __init__(self, positives: Samples, miner: Miner, capacity: int, rng: Rng) -> None:
-        """`capacity` is the most samples of one class to store."""
-        self._miner, self._capacity = miner, capacity
-        self.spec, self.rng = miner.spec, rng
+    def __init__(
+        self,
+        job: Job,
+        positives: Samples,
+        scenes: Sequence[Scene],
+        rng: Rng,
+        field: Sequence[Scene] = (),
+    ) -> None:
+        """`field`: those of `scenes` that a finished detector is being refined on."""
+        self._job, self._scenes, self._field = job, scenes, field or scenes
+        self.spec, self.rng = job.spec, rng
         self.minings: list[dict[str, Any]] = []
         self.positives = positives
-        self.negatives = self._mine(None, self.spec.samples.negatives).negatives
+        self.negatives = self._mine(scenes, None, self.spec.samples.negatives).negatives
         if not len(self.negatives):
             raise DataError(
                 "There is no background to learn from: no image has room for a window clear of "
@@ -33,11 +43,15 @@ class Trainer:
             )
 
     def mine(self, cascade: Cascade, positives: bool = False) -> Mined:
-        """Scan for false positives and, if asked, for detections that overlap an object."""
-        return self._mine(cascade, self.spec.samples.negatives, positives)
+        """Scan the images for false positives and, if asked, for detections on an object."""
+        return self._mine(self._scenes, cascade, self.spec.samples.negatives, positives)
+
+    def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
+        """As `mine`, but when refining it scans only the new images."""
+        return self._mine(self._field, cascade, self.spec.samples.negatives, positives)
 
     def keep(self, mined: Mined) -> None:
-        """Add to the stored samples. Beyond the capacity, the oldest make way."""
+        """Add to the stored samples. Beyond their memory, the oldest make way."""
         self.negatives = self._newest(self.negatives, mined.negatives)
         self.positives = self._newest(self.positives, mined.positives)
 
@@ -46,20 +60,24 @@ class Trainer:
         return Task(
             self.positives if positives is None else positives,
             self.negatives if negatives is None else negatives,
-            lambda cascade, count: self._mine(cascade, count).negatives,
-            self._miner.geometry.frame,
+            lambda cascade, count: self._mine(self._scenes, cascade, count).negatives,
+            self._job.frame,
             self.spec.learner,
             self.spec.booster,
             self.rng,
-            self._miner.progress,
+            self._job.progress,
         )
 
     def fit(self, effort: float = 1.0) -> Cascade:
         """A new cascade on the stored samples; a draft if `effort` is below 1."""
         return self.spec.booster.fit(self.task(), effort)
 
-    def _mine(self, cascade: Cascade | None, count: int, positives: bool = False) -> Mined:
-        mined = self._miner.mine(cascade, min(count, self._capacity), self.rng, positives)
+    def _mine(
+        self, scenes: Sequence[Scene], cascade: Cascade | None, count: int, positives: bool = False
+    ) -> Mined:
+        mined = mine(
+            scenes, cascade, min(count, self._job.capacity), self._job, self.rng, positives
+        )
         self.minings.append(
             {
                 "weak_learners": 0 if cascade is None else len(cascade),
@@ -74,7 +92,7 @@ class Trainer:
     def _newest(self, stored: Samples, new: Samples) -> Samples:
         if not len(new):
             return stored
-        surplus = len(stored) + len(new) - self._capacity
+        surplus = len(stored) + len(new) - self._job.capacity
         if surplus > 0:
             stored = stored.select(np.arange(surplus, len(stored)))
         return Samples.join([stored, new])

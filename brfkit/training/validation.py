@@ -9,16 +9,15 @@ import numpy as np
 from brfkit.arrays import Array, Floats, Mask, Rng
 from brfkit.cascade import TABLE_UNIT
 from brfkit.evaluation.curve import Curve
-from brfkit.evaluation.matching import FALSE_ALARM, match
+from brfkit.evaluation.matching import FALSE_ALARM, IGNORED, match
 from brfkit.parallel import ordered_map
-from brfkit.progress import Progress
 from brfkit.runtime.detector import objects_among
 from brfkit.runtime.head import Calibration, Head
 from brfkit.runtime.search import search
 from brfkit.spec import Spec
+from brfkit.training.job import Job
 from brfkit.training.mosaics import is_tile, mosaics
 from brfkit.training.scenes import Scene
-from brfkit.training.window_choice import Geometry
 
 _SCORE_RANGE = 12
 """Logits between a typical object and a bare survivor, beyond which a fit is thought too steep."""
@@ -26,40 +25,43 @@ _SCORE_RANGE = 12
 
 @attrs.frozen(eq=False)
 class Trial:
-    """A head's detections on one held-out scene: their totals, and outcomes from `match`."""
+    """A head's detections in one scene: their totals, and outcomes from `match`."""
 
+    scene: Scene
     totals: Floats
     outcomes: Array
-    objects: int
-    megapixels: float
-    is_crop: bool
+    windows: int
+    lookups: int
 
 
-def try_out(
-    head: Head,
-    scenes: Sequence[Scene],
-    geometry: Geometry,
-    spec: Spec,
-    rng: Rng,
-    threads: int,
-    progress: Progress,
-) -> list[Trial]:
-    levels = spec.scan.levels_per_octave
-    scenes = [s for s in scenes if not is_tile(s, geometry)] + mosaics(scenes, geometry, rng, False)
+def try_out(head: Head, scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Trial]:
+    """Detect in each scene. A crop is scanned at its own size, and shows no false alarms."""
+    whole = [scene for scene in scenes if not is_tile(scene, job.geometry)]
+    whole = [scene for scene in whole if len(scene.objects) or not scene.is_crop]
+    whole += mosaics(scenes, job.geometry, rng, crops=False)
 
     def attempt(scene: Scene) -> Trial:
-        sizes = (0.85 * min(scene.size), 1.2 * min(scene.size)) if scene.is_crop else ()
-        if scene.is_crop and not len(scene.objects):
-            return Trial(np.empty(0), np.empty(0, int), 0, 0, True)
-        (hits,) = search(scene.pyramid(), [head], levels, *sizes)
-        boxes, totals = objects_among(hits, head, spec.scan)
+        size = job.geometry.shrinks(scene.objects[:1]).sum() * job.frame.window.box_side
+        sizes = (0.85 * size, 1.2 * size) if scene.is_crop else (None, None)
+        (hits,) = search(scene.pyramid(), [head], job.levels_per_octave, *sizes)
+        boxes, totals = objects_among(hits, head, job.spec.scan)
         (outcomes,) = match(boxes, scene.objects, scene.ignored, [0.5])
         if scene.is_crop:
-            found = outcomes != FALSE_ALARM
-            return Trial(totals[found], outcomes[found], len(scene.objects), 0, True)
-        return Trial(totals, outcomes, len(scene.objects), scene.megapixels, False)
+            outcomes[outcomes == FALSE_ALARM] = IGNORED
+        return Trial(scene, totals, outcomes, hits.windows, hits.lookups)
 
-    return list(progress.track(ordered_map(attempt, scenes, threads), "Validating", len(scenes)))
+    trials = ordered_map(attempt, whole, job.threads)
+    return list(job.progress.track(trials, f"Validating {job.label}", len(whole)))
+
+
+def curve_of(trials: Sequence[Trial], calibration: Calibration | None = None) -> Curve:
+    """The curve over totals or, with a calibration, over scores."""
+    totals = np.concatenate([trial.totals for trial in trials])
+    return Curve.of(
+        calibration.scores(totals) if calibration else totals,
+        np.concatenate([trial.outcomes for trial in trials]),
+        sum(len(trial.scene.objects) for trial in trials),
+    )
 
 
 def calibrate(trials: Sequence[Trial], spec: Spec) -> tuple[Calibration, dict[str, Any]]:
@@ -70,20 +72,16 @@ def calibrate(trials: Sequence[Trial], spec: Spec) -> tuple[Calibration, dict[st
     say nothing of how common objects are, so with them false alarms bound the threshold too, and
     precision is not given.
     """
-    curve = Curve.of(
-        np.concatenate([trial.totals for trial in trials]),
-        np.concatenate([trial.outcomes for trial in trials]),
-        sum(trial.objects for trial in trials),
-    )
-    megapixels = sum(trial.megapixels for trial in trials)
-    only_crops = all(trial.is_crop for trial in trials if trial.objects)
+    curve = curve_of(trials)
+    megapixels = sum(trial.scene.megapixels for trial in trials if not trial.scene.is_crop)
+    only_crops = all(trial.scene.is_crop for trial in trials if len(trial.scene.objects))
     calibration = Calibration(*_fit_logistic(curve.scores, curve.correct))
     threshold = max(curve.best_f1() / 2, 0.05)
     false_alarms = curve.scores[~curve.correct]
     allowed = int(spec.validation.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):
         threshold = max(threshold, float(calibration.scores(false_alarms[allowed] + 0.5)))
-    right, wrong = attrs.evolve(curve, scores=calibration.scores(curve.scores)).counts_at(threshold)
+    right, wrong = curve_of(trials, calibration).counts_at(threshold)
     return attrs.evolve(calibration, threshold=threshold), {
         "objects": curve.objects,
         "recall": right / curve.objects,

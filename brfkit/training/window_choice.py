@@ -1,7 +1,6 @@
 """Choosing the window, and the sizes to scan, from the training boxes."""
 
 import math
-import os
 from collections.abc import Sequence
 
 import attrs
@@ -16,10 +15,10 @@ from brfkit.runtime.pyramid import nearest_level, shrink_at
 from brfkit.spec import Spec
 from brfkit.window import MAX_CELLS, Window
 
-_FINE_BELOW = float(os.environ.get("FINE", 44))
+_FINE_BELOW = 44
 """Objects smaller than this many pixels, as the root of their area, get 2-pixel cells."""
-_FINE_SIZES = 20, float(os.environ.get("FS", 28))
-_COARSE_SIZE = float(os.environ.get("CS", 44))
+_FINE_SIZES = 20, 28
+_COARSE_SIZE = 44
 _LEAST_CELLS = 4
 _ROOM_BELOW = 0.6
 _COLOUR_CHECKS = 24
@@ -106,7 +105,7 @@ def _context(room_in_cells: Floats) -> int:
     Jitter and the feature's margin reach about a cell further, and made-up pixels there would
     mark the positives.
     """
-    return int(np.clip(math.floor(np.percentile(room_in_cells, 25)) - int(os.environ.get("INS", 1)), -2, int(os.environ.get("CTX", 1))))
+    return int(np.clip(math.floor(np.percentile(room_in_cells, 25)) - 1, -2, 1))
 
 
 def _in_colour(examples: Sequence[Example]) -> bool:

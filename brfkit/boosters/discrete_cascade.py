@@ -1,0 +1,93 @@
+"""Viola and Jones' cascade of discrete AdaBoost stages: Table 1 of Chin and Suter."""
+
+import math
+
+import attrs
+import numpy as np
+
+from brfkit.plugin import (
+    Array,
+    Booster,
+    Boosting,
+    Cascade,
+    Samples,
+    Task,
+    WeakLearner,
+    option,
+    sum_reached_by,
+)
+
+_LEAST_ERROR = 1e-4
+_FEW_NEGATIVES = 10
+"""A stage fitted to fewer learns their accidents, and loses objects for nothing."""
+
+
+@attrs.frozen
+class DiscreteCascade(Booster):
+    """Stages of weighted votes, each trained on the negatives that passed those before it.
+
+    A vote is +-alpha / 2, where Table 1 has alpha or 0: equation 4 becomes "the sum is at least
+    0". As in Viola and Jones, each stage's threshold is then lowered to meet its detection rate.
+    """
+
+    name = "discrete-cascade"
+
+    stages: int = option(24, "The most stages. Growth also ends when negatives run out.", 1, 200)
+    detection_rate: float = option(0.999, "The share of positives that a stage keeps.", 0.5, 1)
+    false_positive_rate: float = option(
+        0.4, "A stage grows until it keeps no more negatives.", 0, 1
+    )
+    stage_learners: int = option(200, "The most weak learners in a stage.", 1, 5000)
+    stage_negatives: int = option(2000, "Negatives to find for each stage.", 10, 10**6)
+
+    def loss(self, positive: Array, negative: Array) -> Array:
+        """Equation 2: a leaf votes for its heavier class, and gets the other wrong."""
+        return np.asarray(np.minimum(positive, negative))
+
+    def scores(self, positive: Array, negative: Array) -> Array:
+        """With these, exp(-label * score) is equation 3 but for a common factor."""
+        error = max(self.loss(positive, negative).sum(), _LEAST_ERROR)
+        alpha = math.log((1 - error) / error)
+        return np.where(positive > negative, alpha / 2, -alpha / 2)
+
+    def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
+        if not ends_stage:
+            return -math.inf
+        return min(sum_reached_by(boosting.positive_sums, detection_rate), 0)
+
+    def fit(self, task: Task, effort: float) -> Cascade:
+        # Stages grow with depth, so the first half of them is about a quarter of the whole.
+        return self._add_stages(task, [], math.ceil(self.stages * math.sqrt(effort)), refill=True)
+
+    def extend(self, task: Task, cascade: Cascade) -> Cascade:
+        return self._add_stages(task, list(cascade), self.stages, refill=False)
+
+    def _add_stages(
+        self, task: Task, learners: list[WeakLearner], count: int, refill: bool
+    ) -> Cascade:
+        for index in task.progress.track(range(count), "Growing stages", count):
+            stage, positives, negatives = self._stage(task)
+            learners += stage
+            if len(negatives) == len(task.negatives):
+                break
+            if refill and index + 1 < count and len(negatives) < self.stage_negatives:
+                more = task.draw(Cascade.of(learners), self.stage_negatives)
+                negatives = Samples.join([negatives, more])
+            if len(negatives) < (_FEW_NEGATIVES if refill else 1):
+                break
+            task = attrs.evolve(task, positives=positives, negatives=negatives)
+        return Cascade.of(learners)
+
+    def _stage(self, task: Task) -> tuple[list[WeakLearner], Samples, Samples]:
+        """One stage, and the positives and negatives that pass it."""
+        stage: list[WeakLearner] = []
+        with Boosting(task) as boosting:
+            for _ in range(self.stage_learners):
+                split = boosting.next_split()
+                stage.append(WeakLearner(split, boosting.add(split), restart=not stage))
+                floor = self.floor(boosting, self.detection_rate, ends_stage=True)
+                if (boosting.negative_sums >= floor).mean() <= self.false_positive_rate:
+                    break
+        stage[-1] = attrs.evolve(stage[-1], floor=floor)
+        positives = task.positives.select(boosting.positive_sums >= floor)
+        return stage, positives, task.negatives.select(boosting.negative_sums >= floor)

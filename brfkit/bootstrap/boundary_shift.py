@@ -1,0 +1,121 @@
+"""Chin and Suter's bootstrap. Step numbers are those of their Table 2."""
+
+import math
+from typing import Literal
+
+import attrs
+import numpy as np
+
+from brfkit.plugin import (
+    Array,
+    Boosting,
+    Bootstrap,
+    Cascade,
+    Samples,
+    Split,
+    Task,
+    Trainer,
+    WeakLearner,
+    option,
+)
+
+_DRAFT_SHARES = (1 / 16, 1 / 4)
+_ROWS = 4000
+
+
+@attrs.frozen
+class BoundaryShift(Bootstrap):
+    """Keep every probe, and move thresholds and weights to account for the false positives.
+
+    The table is applied to each stage in turn. A fern's tests are shifted one after another.
+    """
+
+    name = "boundary-shift"
+
+    rounds: int = option(1, "The most times to mine and shift.", 1, 100)
+    acceptance: Literal["same-set", "printed"] = option(
+        "same-set", "Compare old and new error on the same samples, or as steps 5d to 5g print it."
+    )
+    extra_learners: int = option(10, "The most that step 6 may add to a stage.", 0, 5000)
+
+    def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
+        for turn in range(self.rounds):
+            mistakes = trainer.mistakes(cascade)
+            if not len(mistakes.negatives):
+                break
+            if turn == 0:
+                # S must hold the hard negatives that the later weak learners were there to stop.
+                for share in _DRAFT_SHARES:
+                    start = list(cascade)[: math.ceil(share * len(cascade))]
+                    trainer.keep(trainer.mine(Cascade.of(start)))
+            task = trainer.task()
+            stages = [
+                self.shift_stage(task, stage, mistakes.negatives) for stage in cascade.stages()
+            ]
+            cascade = Cascade.of(learner for stage in stages for learner in stage)
+            trainer.keep(mistakes)
+        return cascade
+
+    def shift_stage(
+        self, task: Task, stage: list[WeakLearner], mistakes: Samples
+    ) -> list[WeakLearner]:
+        """Steps 4 to 6, with the task's samples as S and `mistakes` as B."""
+        booster, count = task.booster, len(task.positives) + len(task.negatives)
+        negatives = Samples.join([task.negatives, mistakes])
+        detection_rate = float(task.positives.survive(stage).mean())
+        false_positives = negatives.survive(stage).sum()
+        in_b = np.arange(count + len(mistakes)) >= count
+
+        shifted: list[WeakLearner] = []
+        with Boosting(attrs.evolve(task, negatives=negatives)) as boosting:
+            passing = np.ones(len(negatives), bool)
+            for index in range(len(stage) + self.extra_learners):
+                old = stage[index] if index < len(stage) else None
+                split = self._shifted(boosting, old, in_b) if old else boosting.next_split()
+                table = boosting.add(split)
+                floor = booster.floor(boosting, detection_rate, False)
+                last_floor = booster.floor(boosting, detection_rate, True)
+                shifted.append(WeakLearner(split, table, floor, restart=not shifted))
+                # Step 6. The floors keep the detection rate, so only false positives can be worse.
+                now_passing = (passing & (boosting.negative_sums >= last_floor)).sum()
+                if index + 1 >= len(stage) and now_passing <= false_positives:
+                    break
+                passing &= boosting.negative_sums >= floor
+        return [*shifted[:-1], attrs.evolve(shifted[-1], floor=last_floor)]
+
+    def _shifted(self, boosting: Boosting, old: WeakLearner, in_b: Array) -> Split:
+        """Steps 5b to 5g."""
+        new = _best_thresholds(boosting, old.split)
+        old_codes = boosting.samples.codes(old.split)
+        judged = np.ones(len(in_b), bool)
+        if self.acceptance == "printed":
+            judged = ~in_b | (old.table[old_codes] < 0)
+        old_error = _error(boosting, old_codes, len(old.table), judged)
+        new_error = _error(boosting, boosting.samples.codes(new), len(old.table), judged | True)
+        return new if new_error < old_error else old.split
+
+
+def _error(boosting: Boosting, codes: Array, size: int, judged: Array) -> float:
+    """The booster's loss on some of the samples, as a share of their weight."""
+    groups, weights = codes + size * ~boosting.is_positive, boosting.weights * judged
+    by_code = np.bincount(groups, weights, 2 * size).reshape(2, size)
+    return float(boosting.loss(*boosting.by_leaf(by_code)).sum() / weights.sum())
+
+
+def _best_thresholds(boosting: Boosting, split: Split) -> Split:
+    """Step 5e: the same probes, each in turn with its best threshold given the others."""
+    responses = boosting.responses(split.probes, _ROWS)
+    weights, size = boosting.weights_of(responses), 2 ** len(split.probes)
+    codes = boosting.samples.codes(split)[responses.rows].astype(np.intp)
+    class_offsets = size * ~boosting.is_positive[responses.rows]
+    edges = []
+    for test, bins in enumerate(responses.bins.T):
+        bit = 1 << test
+        codes &= ~bit
+        histogram = np.bincount((class_offsets + codes) * 256 + bins, weights, 2 * size * 256)
+        by_code = histogram.reshape(2, size, 256).cumsum(axis=2)
+        failing = np.flatnonzero(np.arange(size) & bit == 0)
+        by_code[:, failing + bit] = by_code[:, failing, -1:] - by_code[:, failing]
+        edges.append(int(boosting.loss(*boosting.by_leaf(by_code)).sum(axis=0).argmin()))
+        codes |= bit * (bins > edges[-1])
+    return responses.split(list(range(len(edges))), edges)

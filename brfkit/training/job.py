@@ -1,0 +1,50 @@
+"""What every step of training one label needs to know."""
+
+import math
+import zlib
+
+import attrs
+import numpy as np
+
+from brfkit.arrays import Rng
+from brfkit.cascade import Cascade
+from brfkit.errors import SpecError
+from brfkit.progress import Progress
+from brfkit.runtime.frame import Frame
+from brfkit.runtime.head import Head
+from brfkit.spec import Spec
+from brfkit.training.window_choice import Geometry
+
+
+@attrs.frozen
+class Job:
+    label: str
+    geometry: Geometry
+    spec: Spec
+    threads: int
+    progress: Progress
+
+    @property
+    def frame(self) -> Frame:
+        return self.geometry.frame
+
+    @property
+    def levels_per_octave(self) -> int:
+        return self.spec.scan.levels_per_octave
+
+    @property
+    def capacity(self) -> int:
+        """The most positives, or negatives, to store."""
+        sample_bytes = math.prod(self.frame.footprint) * self.frame.dtype.itemsize
+        return max(int(self.spec.samples.megabytes * 2**20 / sample_bytes / 2), 100)
+
+    def head(self, cascade: Cascade) -> Head:
+        return Head(self.label, self.frame, cascade, self.geometry.min_size)
+
+    def rng(self, seed: int, stream: int = 0) -> Rng:
+        """Seeded by label too, so that a head does not depend on which others are trained."""
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise SpecError(f"seed: expected a whole number from 0, got {seed!r}.")
+        return np.random.default_rng(
+            [seed, stream, zlib.crc32(self.label.encode(errors="replace"))]
+        )

@@ -1,0 +1,69 @@
+"""What boosters with one running sum have in common."""
+
+import math
+
+import attrs
+import numpy as np
+
+from brfkit.cascade import TABLE_UNIT, Cascade, WeakLearner
+from brfkit.contracts import Booster
+from brfkit.options import option
+from brfkit.training.boosting import Boosting, Task, sum_reached_by
+
+_DETECTION_RATE = 0.99
+"""However hard the task, no single floor turns away more of the positives than this allows."""
+_LEEWAY_STEPS = 64
+_APPENDED_SHARE = 0.25
+
+
+@attrs.frozen
+class SoftBooster(Booster):
+    """A soft cascade: a window can be rejected after any weak learner.
+
+    A subclass gives its `name`, `loss` and `scores`.
+    """
+
+    learners: int = option(1024, "The most weak learners.", 1, 20_000)
+    margin: float = option(
+        12.0, "Stop sooner, when the loss is as if every sample had this margin.", 1, 10**6
+    )
+    balanced: bool = option(True, "Start each class with half the weight, not each sample 1/N.")
+    rejection: float = option(
+        1.0,
+        "How far below 0 a sum may fall at first; twice that after 64 steps. More is slower.",
+        0,
+        1000,
+    )
+    early: bool = option(True, "Reject after every weak learner, and not just after the last.")
+
+    def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
+        if not (self.early or ends_stage):
+            return -math.inf
+        # An unseen object's sum wanders like a random walk, so its leeway grows with the root.
+        usual = math.floor(
+            -self.rejection * (1 + math.sqrt(boosting.steps / _LEEWAY_STEPS)) / TABLE_UNIT
+        )
+        positive_sums = boosting.positive_sums
+        if np.count_nonzero(positive_sums >= usual) >= detection_rate * len(positive_sums):
+            return usual
+        return sum_reached_by(positive_sums, detection_rate)
+
+    def fit(self, task: Task, effort: float) -> Cascade:
+        return Cascade.of(self._stage(task, math.ceil(self.learners * effort), until_clean=False))
+
+    def extend(self, task: Task, cascade: Cascade) -> Cascade:
+        stage = self._stage(task, math.ceil(self.learners * _APPENDED_SHARE), until_clean=True)
+        return Cascade.of([*cascade, *stage])
+
+    def _stage(self, task: Task, count: int, until_clean: bool) -> list[WeakLearner]:
+        stage: list[WeakLearner] = []
+        with Boosting(task, self.balanced) as boosting:
+            for index in task.progress.track(range(count), "Boosting", count):
+                split = boosting.next_split()
+                table = boosting.add(split)
+                last = index + 1 == count or boosting.log_loss < -self.margin
+                floor = self.floor(boosting, _DETECTION_RATE, last)
+                stage.append(WeakLearner(split, table, floor, restart=not stage))
+                if last or (until_clean and boosting.negative_sums.max() < floor):
+                    break
+        return stage
