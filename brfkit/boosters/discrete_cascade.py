@@ -18,8 +18,8 @@ from brfkit.plugin import (
 )
 
 _LEAST_ERROR = 1e-4
-_FEW_NEGATIVES = 10
-"""A stage fitted to fewer learns their accidents, and loses objects for nothing."""
+_RUNNING_OUT = 0.5
+"""With less than this share of the negatives wanted, a stage is the last."""
 
 
 @attrs.frozen
@@ -33,11 +33,11 @@ class DiscreteCascade(Booster):
     name = "discrete-cascade"
 
     stages: int = option(24, "The most stages. Growth also ends when negatives run out.", 1, 200)
-    detection_rate: float = option(0.999, "The share of positives that a stage keeps.", 0.5, 1)
+    detection_rate: float = option(0.995, "The share of positives that a stage keeps.", 0.5, 1)
     false_positive_rate: float = option(
-        0.4, "A stage grows until it keeps no more negatives.", 0, 1
+        0.5, "A stage grows until it keeps no more negatives.", 0, 1
     )
-    stage_learners: int = option(200, "The most weak learners in a stage.", 1, 5000)
+    stage_learners: int = option(200, "The most weak learners in a stage. One that falls short with them is the last.", 1, 5000)
     stage_negatives: int = option(2000, "Negatives to find for each stage.", 10, 10**6)
 
     def loss(self, positive: Array, negative: Array) -> Array:
@@ -65,15 +65,18 @@ class DiscreteCascade(Booster):
     def _add_stages(
         self, task: Task, learners: list[WeakLearner], count: int, refill: bool
     ) -> Cascade:
+        running_out = False
         for index in task.progress.track(range(count), "Growing stages", count):
             stage, positives, negatives = self._stage(task)
             learners += stage
-            if len(negatives) == len(task.negatives):
+            fell_short = len(negatives) > self.false_positive_rate * len(task.negatives)
+            if fell_short or running_out or index + 1 == count:
                 break
-            if refill and index + 1 < count and len(negatives) < self.stage_negatives:
-                more = task.draw(Cascade.of(learners), self.stage_negatives)
+            if refill and (lacking := self.stage_negatives - len(negatives)) > 0:
+                more = task.draw(Cascade.of(learners), lacking)
                 negatives = Samples.join([negatives, more])
-            if len(negatives) < (_FEW_NEGATIVES if refill else 1):
+                running_out = len(more) < _RUNNING_OUT * lacking
+            if not len(negatives):
                 break
             task = attrs.evolve(task, positives=positives, negatives=negatives)
         return Cascade.of(learners)

@@ -10,6 +10,7 @@ from brfkit.plugin import Array, Boosting, Bytes, Learner, Split, kernel, option
 _LEVELS = 64
 _BINS_A_LEVEL = 256 // _LEVELS
 _STUMPS_A_POOL = 8
+_BLOCK = 64
 
 
 @attrs.frozen
@@ -19,7 +20,7 @@ class ThresholdStump(Learner):
     name = "threshold-stump"
 
     candidates: int = option(512, "Random probes to choose each stump from.", 1, 16384)
-    rows: int = option(1500, "Samples, drawn by weight, that judge them.", 50, 100_000)
+    rows: int = option(1000, "Samples, drawn by weight, that judge them.", 50, 100_000)
 
     def splits(self, boosting: Boosting) -> Iterator[Split]:
         while True:
@@ -41,18 +42,22 @@ class ThresholdStump(Learner):
 def _weight_up_to(bins: Bytes, is_negative: Array, weights: Array) -> Array:
     """(2, levels, probes): the weight of the positives, then the negatives, up to each level."""
     samples, probes = bins.shape
-    histograms = np.zeros((2, probes, _LEVELS), np.float32)
-    # A block of probes at a time, so that its histograms stay in cache.
-    for first in range(0, probes, 64):
-        for sample in range(samples):
-            block, weight = histograms[np.uint8(is_negative[sample]), first:], weights[sample]
-            for probe, value in enumerate(bins[sample, first : first + 64]):
-                block[np.uint64(probe), np.uint8(value // _BINS_A_LEVEL)] += weight
     below = np.empty((2, _LEVELS, probes), np.float32)
-    for side in range(2):
-        for probe in range(probes):
-            total = np.float32(0)
+    # A block of probes at a time, so that its histograms stay in cache.
+    histograms = np.empty((2, _LEVELS * _BLOCK), np.float32)
+    for first in range(0, probes, _BLOCK):
+        count = min(_BLOCK, probes - first)
+        histograms[:] = 0
+        for sample in range(samples):
+            histogram, line = histograms[np.uint8(is_negative[sample])], bins[sample, first:]
+            weight = weights[sample]
+            for probe in range(count):
+                histogram[np.uint32(line[probe] // _BINS_A_LEVEL * _BLOCK + probe)] += weight
+        for side in range(2):
+            running = np.zeros(count, np.float32)
             for level in range(_LEVELS):
-                total += histograms[side, probe, level]
-                below[side, level, probe] = total
+                added, target = histograms[side, level * _BLOCK :], below[side, level, first:]
+                for probe in range(count):
+                    running[probe] += added[probe]
+                    target[probe] = running[probe]
     return below

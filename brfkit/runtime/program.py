@@ -14,18 +14,18 @@ class Program(NamedTuple):
 
     Of each pair of alternatives one is None, and numba compiles only the other.
 
-    bits: the value of each test's bit in a code. Its length is part of the kernel's type.
-    probes: (tests, terms, 4), with the terms that count first.
+    bits, terms: their lengths are the tests of a learner and the terms of a probe. The length of
+        a tuple is part of its type, and so a constant in the kernel.
     byte_tests: (tests, 2), a limit and a mask on the second term, if every test compares one
-        uint8 value, or the difference of two. Otherwise `thresholds` and `term_counts` serve.
+        uint8 value, or the difference of two. Otherwise `thresholds` serve.
     floors: in the narrowest dtype that no sum can overflow.
     """
 
     bits: tuple[int, ...]
+    terms: tuple[int, ...]
     probes: Array
     byte_tests: Array | None
     thresholds: Array | None
-    term_counts: Array
     byte_tables: Array | None
     real_tables: Array | None
     floors: Array
@@ -39,9 +39,6 @@ def compile_cascade(cascade: Cascade, plain_bytes: bool) -> Program:
     # A padding test repeats the last real one, and the table does not depend on its bit.
     tests = (np.cumsum(counts)[:, None] - counts + np.minimum(places, counts - 1)).ravel()
     probes, thresholds = cascade.probes[tests], cascade.thresholds[tests]
-    unused_last = np.argsort(probes[..., WEIGHT] == 0, axis=1, kind="stable")
-    probes = np.take_along_axis(probes, unused_last[..., None], axis=1)
-    term_counts = np.count_nonzero(probes[..., WEIGHT], axis=1).astype(np.uint64)
 
     byte_tests, flipped = None, np.zeros(len(probes), bool)
     weights = probes[..., WEIGHT]
@@ -63,11 +60,11 @@ def compile_cascade(cascade: Cascade, plain_bytes: bool) -> Program:
         reach = int(np.abs(tables.astype(np.int64)).max(axis=1).sum()) + 1
         floors = np.ceil(floors).clip(-reach, reach).astype(np.int16 if reach < 2**15 else np.int32)
     return Program(
-        tuple((1 << places).tolist()),
+        (0,) * len(places),
+        (0,) * probes.shape[1],
         np.ascontiguousarray(probes),
         byte_tests,
         thresholds if byte_tests is None else None,
-        term_counts,
         np.pad(tables.ravel(), (0, PERMUTE_SPAN)) if fixed_point else None,
         None if fixed_point else tables.ravel(),
         floors,

@@ -60,13 +60,13 @@ def _passes_in_bytes(
 
 @inlined
 def _response(
-    planes: Array, gains: Array | None, start: int, offsets: Array, weights: Array, terms: range
+    planes: Array, gains: Array | None, start: int, offsets: Array, weights: Array, terms: tuple[int, ...], test: int
 ) -> Any:
     lanes = lanes_for(planes)
     total = splat(np.int32(0), lanes)
-    for term in terms:
-        values = load(planes, start + offsets[np.uint64(term)], lanes)
-        total += convert(values, np.int32) * weights[np.uint64(term)]
+    for term in range(len(terms)):
+        at = np.uint64(test * len(terms) + term)
+        total += convert(load(planes, start + offsets[at], lanes), np.int32) * weights[at]
     response = convert(total, np.float32)
     if gains is not None:
         response *= load(gains, start, lanes)
@@ -101,10 +101,10 @@ def _scan(
     width: int,
     area: tuple[int, int, int, int],
     bits: tuple[int, ...],
+    terms: tuple[int, ...],
     probes: Array,
     byte_tests: Array | None,
     thresholds: Array | None,
-    term_counts: Array,
     byte_tables: Array | None,
     real_tables: Array | None,
     floors: Array,
@@ -139,9 +139,7 @@ def _scan(
                 if byte_tests is not None:
                     passed = _passes_in_bytes(planes, start, offsets, byte_tests, test)
                 if thresholds is not None:
-                    first = test * probes.shape[1]
-                    terms = range(first, first + np.int64(term_counts[np.uint64(test)]))
-                    response = _response(planes, gains, start, offsets, weights, terms)
+                    response = _response(planes, gains, start, offsets, weights, terms, test)
                     passed = response > thresholds[np.uint64(test)]
                 codes = where(passed, codes + (1 << bit), codes)
             if restarts[learner]:

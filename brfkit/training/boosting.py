@@ -16,8 +16,6 @@ from brfkit.runtime.frame import Frame
 from brfkit.training.samples import Samples
 from brfkit.window import Window
 
-_PROBES_AT_ONCE = 64
-
 
 @attrs.frozen(eq=False)
 class Task:
@@ -102,17 +100,7 @@ class Boosting:
     def responses(self, probes: Array, rows: int) -> Responses:
         """Binned responses on at most `rows` samples, drawn by weight."""
         drawn, chances = _draw_by_weight(self.weights, rows, self.rng.random())
-        bins = np.empty((len(drawn), len(probes)), np.uint8)
-        lowest, steps = np.empty((2, len(probes)), np.float32)
-        for start in range(0, len(probes), _PROBES_AT_ONCE):
-            chunk = self.samples.responses(probes[start : start + _PROBES_AT_ONCE], drawn)
-            low, high = chunk.min(axis=1), chunk.max(axis=1)
-            # Whole-number responses in a narrow range keep a bin for each value.
-            least_step = 1e-30 if self.task.frame.has_gains else 1
-            step = np.maximum((high - low) / 255, least_step)
-            _bin(chunk, low, step, bins, start)
-            lowest[start : start + len(chunk)], steps[start : start + len(chunk)] = low, step
-        return Responses(probes, bins, lowest, steps, drawn, chances)
+        return Responses(probes, *self.samples.binned(probes, drawn), drawn, chances)
 
     def weights_of(self, responses: Responses) -> Array:
         """float32 weights with which the drawn samples stand for all. They sum to 1."""
@@ -178,19 +166,6 @@ def _draw_by_weight(weights: Floats, count: int, phase: float) -> tuple[Array, F
         credit -= taken
         drawn += taken
     return rows[:drawn], chances[:drawn]
-
-
-@kernel
-def _bin(responses: Array, lowest: Array, steps: Array, bins: Bytes, first: int) -> None:
-    by_probe = np.empty(responses.shape, np.uint8)
-    for probe in range(len(responses)):
-        low, scale = lowest[probe], np.float32(1) / steps[probe]
-        for row in range(responses.shape[1]):
-            by_probe[probe, row] = np.int32((responses[probe, row] - low) * scale + np.float32(0.5))
-    for row in range(responses.shape[1]):
-        line = bins[row, first:]
-        for probe in range(len(responses)):
-            line[probe] = by_probe[probe, row]
 
 
 @kernel

@@ -38,31 +38,33 @@ class Mined:
     stopped: str
 
 
-def mine(
-    scenes: Sequence[Scene],
-    cascade: Cascade | None,
-    count: int,
-    job: Job,
-    rng: Rng,
-    positives: bool,
-) -> Mined:
-    """Up to `count` negatives that survive `cascade`, or any windows if it is None.
+@attrs.frozen
+class Wanted:
+    """What to mine: up to `count` negatives that survive `cascade`, or any windows if it is None.
 
-    Scenes are scanned in a random order until there are enough, or the bound is reached. With
-    `positives`, the best detections that overlap an object are collected too.
+    hardest: those with the highest totals, instead of a fair sample.
+    positives: also the best detections that overlap an object.
     """
+
+    cascade: Cascade | None
+    count: int
+    hardest: bool = False
+    positives: bool = False
+
+
+def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
+    """Scan scenes in a random order until there are enough negatives, or the bound is reached."""
+    count = min(wanted.count, job.capacity)
     whole = [scene for scene in scenes if not (scene.is_crop or is_tile(scene, job.geometry))]
     whole += mosaics(scenes, job.geometry, rng, crops=True)
     order, seed = rng.permutation(len(whole)).tolist(), int(rng.integers(2**63))
-    head = None if cascade is None else job.head(cascade)
+    head = None if wanted.cascade is None else job.head(wanted.cascade)
     bound = job.spec.samples.mining_megapixels
     rate = _SPREAD * count / min(sum(scene.megapixels for scene in whole) or 1, bound)
 
     def visit(index: int) -> tuple[list[Bytes], list[Bytes]]:
         quota = min(math.ceil(rate * whole[index].megapixels), count)
-        return _visit(
-            whole[index], head, quota, positives, job, np.random.default_rng([seed, index])
-        )
+        return _visit(whole[index], head, quota, wanted, job, np.random.default_rng([seed, index]))
 
     on_objects: list[Bytes] = []
     images, stopped = 0, "scanned every image"
@@ -88,7 +90,7 @@ def mine(
 
 
 def _visit(
-    scene: Scene, head: Head | None, quota: int, positives: bool, job: Job, rng: Rng
+    scene: Scene, head: Head | None, quota: int, wanted: Wanted, job: Job, rng: Rng
 ) -> tuple[list[Bytes], list[Bytes]]:
     frame, levels, pyramid = job.frame, job.levels_per_octave, scene.pyramid()
     if frame.window.channels > 1 and rng.random() < GREY_SHARE:
@@ -98,12 +100,13 @@ def _visit(
     else:
         (hits,) = search(pyramid, [head], levels)
         enough = _SHORTLIST * quota + _WINDOWS_AN_OBJECT * (len(scene.objects) + len(scene.ignored))
-        places = hits.places[_highest(hits.totals, enough)]
+        ranks = hits.totals if wanted.hardest else rng.random(len(hits.totals))
+        places = hits.places[_highest(ranks, enough)]
     clear, on_object = _judge(
         boxes_at(places, frame.window, levels), scene, job.spec.samples.overlap
     )
     wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
-    right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * positives]
+    right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
 
     def cut(chosen: Array) -> list[Bytes]:
         block = frame.window.rows, frame.window.columns

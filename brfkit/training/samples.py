@@ -1,5 +1,6 @@
 """Training windows, stored as the plane values that probes read."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -7,10 +8,11 @@ import attrs
 import numpy as np
 
 from brfkit.arrays import Array, Bytes, Floats, Mask
-from brfkit.cascade import COLUMN, MAX_TESTS, PLANE, ROW, WEIGHT, Split, WeakLearner, probes_fit
+from brfkit.cascade import MAX_TESTS, Split, WeakLearner
 from brfkit.errors import PluginError
 from brfkit.kernels.jit import kernel
 from brfkit.runtime.frame import Frame
+from brfkit.training.responses import respond, respond_in_bins, run_tests
 
 _STRIP_PIXELS = 400_000
 
@@ -65,18 +67,21 @@ class Samples:
         indices = np.arange(len(self))[which]
         return Samples(*(array.take(indices, -1) for array in attrs.astuple(self, recurse=False)))
 
-    def responses(self, probes: Array, rows: Array | None = None) -> Array:
-        """float32 (probes, samples): exactly what the scanner computes. `rows` picks samples."""
-        chosen = np.arange(len(self), dtype=np.uint32)
-        chosen = chosen if rows is None else chosen[rows]
-        return _responses(self.values, self.gains, self._checked(probes), chosen)
+    def responses(self, probes: Array) -> Array:
+        """float32 (probes, samples): exactly what the scanner computes."""
+        return respond(self._lines, self.gains, *self._terms(probes))
+
+    def binned(self, probes: Array, rows: Array) -> tuple[Bytes, Array, Array]:
+        """Responses on some samples as uint8 (rows, probes), with each probe's lowest and step."""
+        lines, weights = self._terms(probes)
+        return respond_in_bins(self._lines, self.gains, lines, weights, rows.astype(np.uint32))
 
     def codes(self, split: Split) -> Bytes:
         """(n,): each sample's test results, the first in bit 0."""
-        probes = self._checked(split.probes)
-        if not 1 <= len(probes) <= MAX_TESTS or split.thresholds.shape != (len(probes),):
+        lines, weights = self._terms(split.probes)
+        if not 1 <= len(lines) <= MAX_TESTS or split.thresholds.shape != (len(lines),):
             raise PluginError(f"A split needs 1 to {MAX_TESTS} probes, and a threshold for each.")
-        return _codes(self.values, self.gains, probes, split.thresholds.copy())
+        return run_tests(self._lines, self.gains, lines, weights, split.thresholds.copy())
 
     def survive(self, learners: Iterable[WeakLearner]) -> Mask:
         """Which samples these weak learners do not reject."""
@@ -92,14 +97,22 @@ class Samples:
         entries = (learner.table.take(self.codes(learner.split)) for learner in learners)
         return sum(entries, np.zeros(len(self)))
 
-    def _checked(self, probes: Array) -> Array:
+    @property
+    def _lines(self) -> Array:
+        return self.values.reshape(math.prod(self.values.shape[:3]), len(self))
+
+    def _terms(self, probes: Array) -> tuple[Array, Array]:
+        """The line of `_lines` that each term reads, and its weight."""
         footprint = self.values.shape[:3]
-        if probes.ndim != 3 or probes.shape[2] != 4 or not probes_fit(probes, footprint):
+        try:
+            planes, rows, columns, weights = probes.transpose(2, 0, 1)
+            lines = np.ravel_multi_index((planes, rows, columns), footprint)
+        except (ValueError, TypeError):
             raise PluginError(
-                "Probes must be (count, terms, 4), with each term's plane, row and column inside "
-                f"the window's {footprint}."
-            )
-        return np.array(probes, np.int16, order="C")
+                "Probes must be integers (count, terms, 4), with each term's plane, row and column "
+                f"inside the window's {footprint}."
+            ) from None
+        return np.ascontiguousarray(lines), weights.astype(np.int32, order="C")
 
 
 @kernel
@@ -110,34 +123,3 @@ def _deal(planes: Array, step: int, values: Array, first: int, count: int) -> No
                 source, target = planes[plane, row, column:], values[plane, row, column, first:]
                 for sample in range(count):
                     target[np.uint64(sample)] = source[np.uint64(sample * step)]
-
-
-@kernel
-def _responses(values: Array, gains: Array, probes: Array, rows: Array) -> Array:
-    responses = np.empty((len(probes), len(rows)), np.float32)
-    sums, chosen_gains = np.empty(len(rows), np.int32), gains[rows]
-    for index, probe in enumerate(probes):
-        sums[:] = 0
-        for term in probe:
-            if term[WEIGHT]:
-                line, weight = values[term[PLANE], term[ROW], term[COLUMN]], term[WEIGHT]
-                for i in range(len(rows)):
-                    sums[i] += weight * line[rows[i]]
-        for i in range(len(rows)):
-            responses[index, i] = np.float32(sums[i]) * chosen_gains[i]
-    return responses
-
-
-@kernel
-def _codes(values: Array, gains: Array, probes: Array, thresholds: Array) -> Bytes:
-    codes, sums = np.zeros(len(gains), np.uint8), np.empty(len(gains), np.int32)
-    for test, probe in enumerate(probes):
-        sums[:] = 0
-        for term in probe:
-            line, weight = values[term[PLANE], term[ROW], term[COLUMN]], term[WEIGHT]
-            for i in range(len(sums)):
-                sums[i] += weight * line[i]
-        threshold, bit = thresholds[test], np.uint8(1 << test)
-        for i in range(len(sums)):
-            codes[i] |= bit if np.float32(sums[i]) * gains[i] > threshold else np.uint8(0)
-    return codes

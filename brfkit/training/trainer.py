@@ -10,7 +10,7 @@ from brfkit.cascade import Cascade
 from brfkit.errors import DataError
 from brfkit.training.boosting import Task
 from brfkit.training.job import Job
-from brfkit.training.mining import Mined, mine
+from brfkit.training.mining import Mined, Wanted, mine
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
 
@@ -35,7 +35,7 @@ class Trainer:
         self.spec, self.rng = job.spec, rng
         self.minings: list[dict[str, Any]] = []
         self.positives = positives
-        self.negatives = self._mine(scenes, None, self.spec.samples.negatives).negatives
+        self.negatives = self._mine(scenes, Wanted(None, self.spec.samples.negatives)).negatives
         if not len(self.negatives):
             raise DataError(
                 "There is no background to learn from: no image has room for a window clear of "
@@ -44,11 +44,11 @@ class Trainer:
 
     def mine(self, cascade: Cascade, positives: bool = False) -> Mined:
         """Scan the images for false positives and, if asked, for detections on an object."""
-        return self._mine(self._scenes, cascade, self.spec.samples.negatives, positives)
+        return self._mine(self._scenes, Wanted(cascade, self.spec.samples.negatives, True, positives))
 
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
-        return self._mine(self._field, cascade, self.spec.samples.negatives, positives)
+        return self._mine(self._field, Wanted(cascade, self.spec.samples.negatives, True, positives))
 
     def keep(self, mined: Mined) -> None:
         """Add to the stored samples. Beyond their memory, the oldest make way."""
@@ -60,7 +60,7 @@ class Trainer:
         return Task(
             self.positives if positives is None else positives,
             self.negatives if negatives is None else negatives,
-            lambda cascade, count: self._mine(self._scenes, cascade, count).negatives,
+            lambda cascade, count: self._mine(self._scenes, Wanted(cascade, count)).negatives,
             self._job.frame,
             self.spec.learner,
             self.spec.booster,
@@ -72,15 +72,11 @@ class Trainer:
         """A new cascade on the stored samples; a draft if `effort` is below 1."""
         return self.spec.booster.fit(self.task(), effort)
 
-    def _mine(
-        self, scenes: Sequence[Scene], cascade: Cascade | None, count: int, positives: bool = False
-    ) -> Mined:
-        mined = mine(
-            scenes, cascade, min(count, self._job.capacity), self._job, self.rng, positives
-        )
+    def _mine(self, scenes: Sequence[Scene], wanted: Wanted) -> Mined:
+        mined = mine(scenes, wanted, self._job, self.rng)
         self.minings.append(
             {
-                "weak_learners": 0 if cascade is None else len(cascade),
+                "weak_learners": len(wanted.cascade or ()),
                 "images": mined.images,
                 "negatives": len(mined.negatives),
                 "positives": len(mined.positives),

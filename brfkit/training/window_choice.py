@@ -17,8 +17,9 @@ from brfkit.window import MAX_CELLS, Window
 
 _FINE_BELOW = 44
 """Objects smaller than this many pixels, as the root of their area, get 2-pixel cells."""
-_FINE_SIZES = 20, 28
-_COARSE_SIZE = 44
+_LEAST_SIZE, _SMALL_SIZE = 20, 28
+_SIZES = {2: 36, 4: 44}
+"""The size at which the window sees small objects, and larger ones at each cell size."""
 _LEAST_CELLS = 4
 _ROOM_BELOW = 0.6
 _COLOUR_CHECKS = 24
@@ -64,7 +65,7 @@ def choose_geometry(data: Dataset, label: str, spec: Spec) -> Geometry:
         cell = 2 if detail < _FINE_BELOW or detail / elongation < 4 * _LEAST_CELLS else 4
     size = detail
     if settings.size == "auto":
-        size = min(max(small, _FINE_SIZES[0]), _FINE_SIZES[1] if cell == 2 else _COARSE_SIZE)
+        size = min(max(small, _LEAST_SIZE), _SMALL_SIZE if small < _FINE_BELOW else _SIZES[cell])
         size = max(size, _LEAST_CELLS * cell * elongation)
         # Put the commonest size right on a level: crops often have but one.
         levels, typical = spec.scan.levels_per_octave, float(np.median(sizes))
