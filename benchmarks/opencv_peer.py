@@ -29,7 +29,9 @@ class OpenCvCascade(Peer):
     growth: float = 1.0
     inner_share: float = 1.0
 
-    def detect(self, image: Array, min_size: float | None, max_size: float | None) -> brfkit.Detections:
+    def detect(
+        self, image: Array, min_size: float | None, max_size: float | None
+    ) -> brfkit.Detections:
         grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         window = np.array(self.cascade.getOriginalWindowSize())
         least, most = (

@@ -4,19 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import attrs
-import numpy as np
 
 import brfkit
-from brfkit.arrays import Floats
-from brfkit.boxes import Similarity, centres, iou, sides
-
-
-def uiuc_similarity(found: Floats, cars: Floats) -> Floats:
-    """UIUC's match rule, scaled so that its limit is at 0.5."""
-    widths = sides(cars)[:, 0]
-    across, down = np.moveaxis(centres(found)[:, None] - centres(cars), -1, 0) / widths
-    wider = sides(found)[:, :1] / widths - 1
-    return 1 / (1 + (down / 0.1) ** 2 + (across / 0.25) ** 2 + (wider / 0.25) ** 2)
+from brfkit.boxes import Similarity, iou
+from brfkit.evaluation.matching import uiuc_similarity
 
 
 @attrs.frozen

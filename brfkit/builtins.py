@@ -11,8 +11,7 @@ from brfkit.features.hog import Hog
 from brfkit.learners.random_fern import RandomFern
 from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.plugin import Part, hookimpl
-from brfkit.readers.coco import Coco
-from brfkit.readers.voc import Voc
+from brfkit.readers import READERS
 
 
 @hookimpl
@@ -22,5 +21,5 @@ def register_parts() -> list[type[Part]]:
         *(RandomFern, ThresholdStump),
         *(RealAdaboost, DiscreteCascade),
         *(FullRetrain, AppendedStage, BoundaryShift, NoBootstrap),
-        *(Coco, Voc),
+        *READERS,
     ]

@@ -37,7 +37,12 @@ class DiscreteCascade(Booster):
     false_positive_rate: float = option(
         0.5, "A stage grows until it keeps no more negatives.", 0, 1
     )
-    stage_learners: int = option(200, "The most weak learners in a stage. One that falls short with them is the last.", 1, 5000)
+    stage_learners: int = option(
+        200,
+        "The most weak learners in a stage. One that falls short with them is the last.",
+        1,
+        5000,
+    )
     stage_negatives: int = option(2000, "Negatives to find for each stage.", 10, 10**6)
 
     def loss(self, positive: Array, negative: Array) -> Array:

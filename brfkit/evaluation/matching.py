@@ -5,10 +5,26 @@ from collections.abc import Sequence
 import numpy as np
 
 from brfkit.arrays import Array, Floats
-from brfkit.boxes import Similarity, best_similarity, iou, share_inside, similar_pairs
+from brfkit.boxes import (
+    Similarity,
+    best_similarity,
+    centres,
+    iou,
+    share_inside,
+    sides,
+    similar_pairs,
+)
 
 FALSE_ALARM, IGNORED = -1, -2
 """Outcomes other than the index of the object that was found."""
+
+
+def uiuc_similarity(found: Floats, cars: Floats) -> Floats:
+    """The match rule of the UIUC car set, scaled so that its limit is at 0.5."""
+    widths = sides(cars)[:, 0]
+    across, down = np.moveaxis(centres(found)[:, None] - centres(cars), -1, 0) / widths
+    wider = sides(found)[:, :1] / widths - 1
+    return np.asarray(1 / (1 + (down / 0.1) ** 2 + (across / 0.25) ** 2 + (wider / 0.25) ** 2))
 
 
 def match(

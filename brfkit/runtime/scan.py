@@ -60,7 +60,13 @@ def _passes_in_bytes(
 
 @inlined
 def _response(
-    planes: Array, gains: Array | None, start: int, offsets: Array, weights: Array, terms: tuple[int, ...], test: int
+    planes: Array,
+    gains: Array | None,
+    start: int,
+    offsets: Array,
+    weights: Array,
+    terms: tuple[int, ...],
+    test: int,
 ) -> Any:
     lanes = lanes_for(planes)
     total = splat(np.int32(0), lanes)

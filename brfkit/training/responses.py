@@ -72,7 +72,10 @@ def respond_in_bins(
     chosen_gains = gains[rows]
     # Whole-number responses in a narrow range keep a bin for each value.
     least_step = np.float32(1 if (chosen_gains == 1).all() else 1e-30)
-    bins, block = np.empty((len(rows), len(lines)), np.uint8), np.empty((_BLOCK, len(rows)), np.uint8)
+    bins, block = (
+        np.empty((len(rows), len(lines)), np.uint8),
+        np.empty((_BLOCK, len(rows)), np.uint8),
+    )
     lowest, steps = np.empty(len(lines), np.float32), np.empty(len(lines), np.float32)
     sums, responses = np.empty(len(rows), np.int32), np.empty(len(rows), np.float32)
     extremes = np.empty(2, np.float32)

@@ -44,11 +44,15 @@ class Trainer:
 
     def mine(self, cascade: Cascade, positives: bool = False) -> Mined:
         """Scan the images for false positives and, if asked, for detections on an object."""
-        return self._mine(self._scenes, Wanted(cascade, self.spec.samples.negatives, True, positives))
+        return self._mine(
+            self._scenes, Wanted(cascade, self.spec.samples.negatives, True, positives)
+        )
 
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
-        return self._mine(self._field, Wanted(cascade, self.spec.samples.negatives, True, positives))
+        return self._mine(
+            self._field, Wanted(cascade, self.spec.samples.negatives, True, positives)
+        )
 
     def keep(self, mined: Mined) -> None:
         """Add to the stored samples. Beyond their memory, the oldest make way."""
