@@ -17,17 +17,12 @@ from brfkit.errors import BrfkitError
 from brfkit.files import check_writable
 from brfkit.kernels.jit import on_first_compilation
 from brfkit.progress import Progress
+from brfkit.text import printable
 
 if TYPE_CHECKING:
     from brfkit.datasets.dataset import Dataset
 
 _PROBLEMS_SHOWN = 5
-_CONTROL_CHARACTERS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))}
-
-
-def printable(text: object) -> str:
-    """Users' text, made unable to steer the terminal."""
-    return str(text).translate(_CONTROL_CHARACTERS).encode(errors="backslashreplace").decode()
 
 
 def note(message: str) -> None:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from brfkit.cli.console import printable
 from brfkit.runtime.detector import Detections
+from brfkit.text import printable, spreadsheet_text
 
 
 class Result(NamedTuple):
@@ -15,11 +15,6 @@ class Result(NamedTuple):
     height: int
     width: int
     found: Detections
-
-
-def spreadsheet_text(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _rounded(found: Detections) -> list[tuple[list[float], float, str]]:
@@ -51,7 +46,7 @@ def _csv(results: Iterable[Result], labels: Sequence[str]) -> None:
     writer.writerow(["image", "label", "score", "x1", "y1", "x2", "y2"])
     for result in results:
         for box, score, label in _rounded(result.found):
-            texts = (spreadsheet_text(printable(text)) for text in (result.image, label))
+            texts = (spreadsheet_text(text) for text in (result.image, label))
             writer.writerow([*texts, score, *box])
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import attrs
 
-from brfkit.cli.console import print_table, printable
+from brfkit.cli.console import print_table
 from brfkit.evaluation.evaluate import Evaluation
 from brfkit.inspection import describe_model
 from brfkit.runtime.detector import Detector
+from brfkit.text import printable
 
 
 def show_model(detector: Detector, with_spec: bool = False) -> None:
