@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from brfkit.datasets.dataset import Dataset, Example
     from brfkit.datasets.read import read_dataset
     from brfkit.evaluation.evaluate import Evaluation, evaluate, measure
+    from brfkit.exchange import export, load
     from brfkit.images import read_image
-    from brfkit.runtime.detector import Detections, Detector, load
+    from brfkit.runtime.detector import Detections, Detector
     from brfkit.spec import Spec, load_spec
     from brfkit.training.refine import refine
     from brfkit.training.train import train
@@ -26,7 +27,8 @@ _HOMES = {
     "Example": "datasets.dataset",
     "Spec": "spec",
     "evaluate": "evaluation.evaluate",
-    "load": "runtime.detector",
+    "export": "exchange",
+    "load": "exchange",
     "load_spec": "spec",
     "measure": "evaluation.evaluate",
     "read_dataset": "datasets.read",
@@ -50,6 +52,7 @@ __all__ = [
     "SpecError",
     "__version__",
     "evaluate",
+    "export",
     "load",
     "load_spec",
     "measure",
@@ -61,6 +64,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "opencv":
+        return importlib.import_module("brfkit.opencv")
     if name not in _HOMES:
         raise AttributeError(f"module 'brfkit' has no attribute {name!r}")
     return getattr(importlib.import_module(f"brfkit.{_HOMES[name]}"), name)

@@ -28,7 +28,7 @@ def areas(boxes: Floats) -> Floats:
 def intersections(first: Floats, second: Floats) -> Floats:
     def shared(axis: int) -> Floats:
         far = np.minimum(first[:, axis + 2, None], second[:, axis + 2])
-        return np.maximum(far - np.maximum(first[:, axis, None], second[:, axis]), 0)
+        return np.asarray(far - np.maximum(first[:, axis, None], second[:, axis])).clip(0)
 
     return shared(0) * shared(1)
 

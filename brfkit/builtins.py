@@ -6,10 +6,14 @@ from brfkit.bootstrap.appended_stage import AppendedStage
 from brfkit.bootstrap.boundary_shift import BoundaryShift
 from brfkit.bootstrap.full_retrain import FullRetrain
 from brfkit.bootstrap.none import NoBootstrap
+from brfkit.exporters.onnx_exporter import Onnx
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
 from brfkit.learners.random_fern import RandomFern
 from brfkit.learners.threshold_stump import ThresholdStump
+from brfkit.opencv.exporter import OpenCvExporter
+from brfkit.opencv.feature import OpenCvPlanes
+from brfkit.opencv.importer import OpenCvImporter
 from brfkit.plugin import Part, hookimpl
 from brfkit.readers import READERS
 
@@ -17,9 +21,10 @@ from brfkit.readers import READERS
 @hookimpl
 def register_parts() -> list[type[Part]]:
     return [
-        *(Hog, Haar),
+        *(Hog, Haar, OpenCvPlanes),
         *(RandomFern, ThresholdStump),
         *(RealAdaboost, DiscreteCascade),
         *(FullRetrain, AppendedStage, BoundaryShift, NoBootstrap),
         *READERS,
+        *(Onnx, OpenCvExporter, OpenCvImporter),
     ]

@@ -1,10 +1,12 @@
 """The plain arrays that every detector lowers to."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from brfkit.arrays import Array, frozen_copy
 from brfkit.errors import ModelError
@@ -19,6 +21,14 @@ PLANE, ROW, COLUMN, WEIGHT = range(4)
 """The last axis of a probe array."""
 
 
+def _as_probes(values: ArrayLike) -> Array:
+    return np.asarray(values, np.int16)
+
+
+def _as_thresholds(values: ArrayLike) -> Array:
+    return np.asarray(values, np.float32)
+
+
 @attrs.frozen(eq=False)
 class Split:
     """Up to eight tests `probe > threshold`, whose results make a code, the first in bit 0.
@@ -29,8 +39,8 @@ class Split:
     thresholds: float32 (tests,), in the probes' own units.
     """
 
-    probes: Array = attrs.field(converter=lambda values: np.asarray(values, np.int16))
-    thresholds: Array = attrs.field(converter=lambda values: np.asarray(values, np.float32))
+    probes: Array = attrs.field(converter=_as_probes)
+    thresholds: Array = attrs.field(converter=_as_thresholds)
 
 
 @attrs.frozen(eq=False)
@@ -115,6 +125,10 @@ class Cascade:
     def __reduce__(self) -> tuple[Any, ...]:
         # Through the constructor, so that a copy is checked and read-only too.
         return type(self), attrs.astuple(self, recurse=False)
+
+    def prefix(self, count: int) -> "Cascade":
+        """The first `count` weak learners, which let more windows through."""
+        return Cascade.of(islice(self, count))
 
     def stages(self) -> list[list[WeakLearner]]:
         """The weak learners, grouped by the stage sum that they add to."""

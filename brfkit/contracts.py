@@ -16,10 +16,12 @@ import numpy as np
 
 from brfkit.arrays import Array, Bytes, Rng
 from brfkit.cascade import Cascade, Split
+from brfkit.graph import Tensor
 from brfkit.window import Window
 
 if TYPE_CHECKING:
     from brfkit.datasets.dataset import Dataset
+    from brfkit.runtime.detector import Detector
     from brfkit.training.boosting import Boosting, Task
     from brfkit.training.trainer import Trainer
 
@@ -62,6 +64,14 @@ class Feature(Part, ABC):
     @abstractmethod
     def probes(self, window: Window, count: int, rng: Rng) -> Array:
         """Random probes for this window, as int16 (count, terms, 4). See `Split`."""
+
+    def onnx_planes(self, image: Tensor, cell: int) -> Tensor | None:
+        """Optional: exactly `planes`, as a graph on float32 pixels. It gives float32 or int32."""
+        return None
+
+    def onnx_gains(self, image: Tensor, window: Window) -> Tensor | None:
+        """Exactly `gains`, as a graph. Export needs it if the feature has gains."""
+        return None
 
 
 class Learner(Part, ABC):
@@ -140,4 +150,32 @@ class Reader(Part, ABC):
         """The data set, or one of its splits. Raises DataError for a split that it lacks."""
 
 
-KINDS: tuple[type[Part], ...] = (Feature, Learner, Booster, Bootstrap, Reader)
+class Exporter(Part, ABC):
+    """Writes a detector in another runtime's format, for files that end in `suffix`."""
+
+    kind = "exporter"
+    suffix: ClassVar[str]
+
+    @abstractmethod
+    def export(self, detector: Detector, min_size: float | None, max_size: float | None) -> bytes:
+        """The file's content. Raises ModelError for a model that the format cannot hold."""
+
+    def check(
+        self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None
+    ) -> str:
+        """Try the content in its runtime and say how that went. Raises if it is wrong."""
+        return ""
+
+
+class Importer(Part, ABC):
+    """Opens another library's models, from files that end in `suffix`."""
+
+    kind = "importer"
+    suffix: ClassVar[str]
+
+    @abstractmethod
+    def load(self, path: Path) -> Detector:
+        """Raises ModelError for a file that it cannot use."""
+
+
+KINDS: tuple[type[Part], ...] = (Feature, Learner, Booster, Bootstrap, Reader, Exporter, Importer)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from brfkit.arrays import Array, Bytes
 from brfkit.errors import DataError
@@ -35,6 +35,7 @@ IMAGE_SUFFIXES = frozenset(
     ]
 )
 MAX_PIXELS = 2**27
+BRIGHTNESS_WEIGHTS = 77, 150, 29
 _SIDEWAYS = (5, 6, 7, 8)
 
 
@@ -87,7 +88,7 @@ def read_pixels(source: ImageSource, channels: int) -> Bytes:
     image = read_image(source)
     if image.ndim == 2 and channels == 1:
         # Always writable and contiguous, so that kernels compile for one kind of array.
-        return np.require(image, requirements="CW")[None]
+        return np.require(image, requirements=["C", "W"])[None]
     pixels = np.empty((channels, *image.shape[:2]), np.uint8)
     if image.ndim == 2:
         pixels[0], pixels[1:] = image, 128
@@ -100,9 +101,9 @@ def read_pixels(source: ImageSource, channels: int) -> Bytes:
 
 @kernel
 def _separate_colours(rgb: Bytes, pixels: Bytes) -> None:
-    brightness = pixels[0]
+    brightness, (red, green, blue) = pixels[0], BRIGHTNESS_WEIGHTS
     for i in range(len(brightness)):
-        mixed = np.uint16(77 * rgb[3 * i] + 150 * rgb[3 * i + 1] + 29 * rgb[3 * i + 2] + 128)
+        mixed = np.uint16(red * rgb[3 * i] + green * rgb[3 * i + 1] + blue * rgb[3 * i + 2] + 128)
         brightness[i] = mixed >> 8
     if len(pixels) == 3:
         blueness, redness = pixels[1], pixels[2]
@@ -125,7 +126,7 @@ def _opened(source: ImageSource) -> Iterator[Image.Image]:
             with Image.open(source) as image:
                 _check_size(image.height, image.width)
                 yield image
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise DataError(f"Cannot read {name}: it is not an image, or it is damaged.") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")

@@ -12,14 +12,16 @@ from brfkit.cascade import (
     Split,
     WeakLearner,
 )
-from brfkit.contracts import Booster, Bootstrap, Feature, Learner, Part, Reader
+from brfkit.contracts import Booster, Bootstrap, Exporter, Feature, Importer, Learner, Part, Reader
 from brfkit.datasets.collector import Collector, Label, is_true, number
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.errors import DataError, SpecError, suggest
+from brfkit.errors import DataError, ModelError, PluginError, SpecError, suggest
+from brfkit.graph import Tensor
 from brfkit.hookspecs import hookimpl
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.options import option
 from brfkit.registry import using_parts
+from brfkit.runtime.detector import Detections, Detector
 from brfkit.training.boosting import Boosting, Responses, Task, sum_reached_by
 from brfkit.training.mining import Mined
 from brfkit.training.samples import Samples
@@ -43,13 +45,19 @@ __all__ = [
     "Collector",
     "DataError",
     "Dataset",
+    "Detections",
+    "Detector",
     "Example",
+    "Exporter",
     "Feature",
     "Floats",
+    "Importer",
     "Label",
     "Learner",
     "Mined",
+    "ModelError",
     "Part",
+    "PluginError",
     "Reader",
     "Responses",
     "Rng",
@@ -58,6 +66,7 @@ __all__ = [
     "SpecError",
     "Split",
     "Task",
+    "Tensor",
     "Trainer",
     "WeakLearner",
     "Window",

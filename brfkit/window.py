@@ -22,8 +22,8 @@ class Window:
     columns: int = option(low=1, high=MAX_CELLS)
     cell: int = option(low=1, high=8)
     channels: Literal[1, 3] = option()
-    box_height: float = option(low=1, high=8 * MAX_CELLS)
-    box_width: float = option(low=1, high=8 * MAX_CELLS)
+    box_height: float = option(low=2, high=8 * MAX_CELLS)
+    box_width: float = option(low=2, high=8 * MAX_CELLS)
     overhang: int = option(0, "Cells by which the grid may stick out of the image.", 0, MAX_CELLS)
 
     @property

@@ -33,12 +33,12 @@ class DiscreteCascade(Booster):
     name = "discrete-cascade"
 
     stages: int = option(24, "The most stages. Growth also ends when negatives run out.", 1, 200)
-    detection_rate: float = option(0.995, "The share of positives that a stage keeps.", 0.5, 1)
+    detection_rate: float = option(0.99, "The share of positives that a stage keeps.", 0.5, 1)
     false_positive_rate: float = option(
-        0.5, "A stage grows until it keeps no more negatives.", 0, 1
+        0.3, "A stage grows until it keeps no more negatives.", 0, 1
     )
     stage_learners: int = option(
-        200,
+        255,
         "The most weak learners in a stage. One that falls short with them is the last.",
         1,
         5000,

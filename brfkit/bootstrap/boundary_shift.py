@@ -46,8 +46,7 @@ class BoundaryShift(Bootstrap):
             if turn == 0:
                 # S must hold the hard negatives that the later weak learners were there to stop.
                 for share in _DRAFT_SHARES:
-                    start = list(cascade)[: math.ceil(share * len(cascade))]
-                    trainer.keep(trainer.mine(Cascade.of(start)))
+                    trainer.keep(trainer.mine(cascade.prefix(math.ceil(share * len(cascade)))))
             task = trainer.task()
             stages = [
                 self.shift_stage(task, stage, mistakes.negatives) for stage in cascade.stages()

@@ -185,6 +185,21 @@ def evaluate(
 
 
 @app.command
+def export(
+    model: Model, /, *, output: Output, min_size: MinSize = None, max_size: MaxSize = None
+) -> None:
+    """Write a model as ONNX (.onnx) or as an OpenCV cascade (.xml)."""
+    from brfkit.cli import console, summaries
+
+    detector = brfkit.load(model)
+    console.check_output(output, model)
+    with console.progress() as progress:
+        verdict = brfkit.export(detector, output, min_size, max_size)
+    summaries.show_saved(output, progress.seconds)
+    print(verdict)
+
+
+@app.command
 def inspect(
     path: Annotated[Path, Parameter(help="A model file, or a data set.")],
     /,

@@ -95,7 +95,8 @@ def show_evaluation(result: Evaluation) -> None:
     )
     print_table(headings.split(","), [[name, *attrs.astuple(row)] for name, row in named.items()])
     print(
-        f"{result.images} images, IoU {result.iou:g}. Precision, recall, F1 and FP/image are at the operating point."
+        f"{result.images} images, IoU {result.iou:g}. "
+        "Precision, recall, F1 and FP/image are at the operating point."
     )
 
 

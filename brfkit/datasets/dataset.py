@@ -16,6 +16,26 @@ from brfkit.images import ImageSource, image_size
 DEFAULT_LABEL = "object"
 
 
+def _as_boxes(boxes: ArrayLike) -> Floats:
+    return frozen_copy(boxes, float).reshape(-1, 4)
+
+
+def _as_texts(texts: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(str, texts))
+
+
+def _as_flags(flags: ArrayLike) -> Mask:
+    return frozen_copy(flags, bool)
+
+
+def _as_examples(examples: Iterable["Example"]) -> tuple["Example", ...]:
+    return tuple(examples)
+
+
+def _none_ignored(example: "Example") -> list[bool]:
+    return [False] * len(example.labels)
+
+
 @attrs.frozen(eq=False)
 class Example:
     """One image in which every object is labelled. With no boxes, it is known to be empty.
@@ -28,15 +48,16 @@ class Example:
 
     image: ImageSource
     size: tuple[int, int]
-    boxes: Floats = attrs.field(
-        default=(), converter=lambda boxes: frozen_copy(boxes, float).reshape(-1, 4)
-    )
-    labels: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    boxes: Floats = attrs.field(default=(), converter=_as_boxes)
+    labels: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
     ignored: Mask = attrs.field(
-        default=attrs.Factory(lambda self: [False] * len(self.labels), takes_self=True),
-        converter=lambda flags: frozen_copy(flags, bool),
+        default=attrs.Factory(_none_ignored, takes_self=True), converter=_as_flags
     )
     is_crop: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if not len(self.boxes) == len(self.labels) == len(self.ignored):
+            raise DataError(f"{self.name} needs one label and one ignore flag for each box.")
 
     @property
     def name(self) -> str:
@@ -52,9 +73,9 @@ class Example:
 class Dataset:
     """Examples, the labels of interest in them, and notes on whatever had to be left out."""
 
-    examples: tuple[Example, ...] = attrs.field(converter=tuple)
-    labels: tuple[str, ...] = attrs.field(converter=tuple)
-    problems: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    examples: tuple[Example, ...] = attrs.field(converter=_as_examples)
+    labels: tuple[str, ...] = attrs.field(converter=_as_texts)
+    problems: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
 
     @classmethod
     def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
@@ -81,7 +102,7 @@ class Dataset:
             names = [labels] * len(corners) if isinstance(labels, str) else labels[index]
             if len(names) != len(corners) or not np.isfinite(corners).all():
                 raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
-            example = Example(image, image_size(image), corners, map(str, names))
+            example = Example(image, image_size(image), corners, names)
             empty = (sides(example.boxes) <= 0).any(axis=1)
             if empty.any():
                 raise DataError(

@@ -3,8 +3,9 @@
 import attrs
 import numpy as np
 
-from brfkit.features.haar_planes import integral_phases, inverse_contrast
-from brfkit.plugin import Array, Bytes, Feature, Rng, Window, option
+from brfkit.features.haar_graph import integral_graph, inverse_contrast_graph, phases_graph
+from brfkit.features.haar_planes import deal_phases, integral_image, inverse_contrast
+from brfkit.plugin import Array, Bytes, Feature, Rng, Tensor, Window, option
 
 SHAPES = (
     [[-1, 1]],
@@ -33,11 +34,22 @@ class Haar(Feature):
     )
 
     def planes(self, image: Bytes, cell: int) -> Array:
-        return integral_phases(image[0], cell)
+        return deal_phases((integral_image(image[0]),), cell)
 
-    def gains(self, image: Bytes, window: Window) -> Array:
-        limit = 1 / self.min_contrast if self.min_contrast else np.inf
-        return inverse_contrast(image[0], window.cell, window.height, window.width, limit)
+    def gains(self, image: Bytes, window: Window) -> Array | None:
+        return inverse_contrast(image[0], window.cell, window.height, window.width, self.gain_limit)
+
+    def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
+        return phases_graph(integral_graph(image.take(0).cast(np.int32)), cell)
+
+    def onnx_gains(self, image: Tensor, window: Window) -> Tensor | None:
+        cell, height, width = window.cell, window.height, window.width
+        return inverse_contrast_graph(image.take(0), cell, height, width, self.gain_limit)
+
+    @property
+    def gain_limit(self) -> float:
+        """A window's area times its gain must be below this."""
+        return 1 / self.min_contrast if self.min_contrast else np.inf
 
     def probes(self, window: Window, count: int, rng: Rng) -> Array:
         extent = np.array([window.height, window.width])
@@ -59,8 +71,8 @@ def rectangle_probes(shape: Array, corners: Array, blocks: Array, cell: int) -> 
     """Probes for a grid of weighted blocks, given (n, 2) top left pixels and block sizes, y first."""
     corner_weights = np.diff(np.diff(np.pad(shape, 1), axis=0), axis=1)
     steps = np.argwhere(corner_weights)
-    (rows, columns), (down, across) = np.moveaxis(
-        np.divmod(corners[:, None] + blocks[:, None] * steps, cell), -1, 1
+    (rows, columns), (down, across) = np.divmod(
+        (corners[:, None] + blocks[:, None] * steps).transpose(2, 0, 1), cell
     )
     weights = np.broadcast_to(corner_weights[corner_weights != 0], rows.shape)
     return np.stack([down * cell + across, rows, columns, weights], axis=-1).astype(np.int16)

@@ -15,26 +15,35 @@ def _running_sums(values: Array, sums: Array) -> None:
 
 
 @kernel
-def integral_phases(image: Bytes, cell: int) -> Array:
-    """The integral image of (H, W), dealt into int32 (cell * cell, H / cell + 1, W / cell + 1).
-
-    The sum of image[:y, :x] is in plane (y % cell) * cell + x % cell, at (y // cell, x // cell),
-    so that windows a cell apart are neighbours in memory.
-    """
+def integral_image(image: Bytes) -> Array:
+    """int32 (H + 1, W + 1), whose [y, x] is the sum of image[:y, :x]."""
     height, width = image.shape
-    rows, columns = height // cell + 1, width // cell + 1
-    planes = np.empty((cell * cell, rows, columns), np.int32)
-    column_sums, line = np.zeros(width, np.int32), np.zeros(columns * cell, np.int32)
-    for y in range(rows * cell):
-        if 0 < y <= height:
-            pixels = image[y - 1]
-            for x in range(width):
-                column_sums[x] += pixels[x]
-            _running_sums(column_sums, line)
-        for phase in range(cell):
-            target = planes[y % cell * cell + phase, y // cell]
-            for x in range(columns):
-                target[x] = line[np.uint64(x * cell + phase)]
+    integral, column_sums = np.empty((height + 1, width + 1), np.int32), np.zeros(width, np.int32)
+    integral[0], integral[:, 0] = 0, 0
+    for y in range(height):
+        pixels = image[y]
+        for x in range(width):
+            column_sums[x] += pixels[x]
+        _running_sums(column_sums, integral[y + 1])
+    return integral
+
+
+@kernel
+def deal_phases(integrals: tuple[Array, ...], cell: int) -> Array:
+    """Integral images as planes, in which windows a cell apart are neighbours in memory.
+
+    [y, x] of the first goes to plane (y % cell) * cell + x % cell, at (y // cell, x // cell).
+    """
+    height, width = integrals[0].shape
+    shape = len(integrals) * cell * cell, (height - 1) // cell + 1, (width - 1) // cell + 1
+    planes = np.zeros(shape, np.int32)
+    for index, integral in enumerate(integrals):
+        for y in range(height):
+            for phase in range(cell):
+                line = integral[y, phase:]
+                target = planes[(index * cell + y % cell) * cell + phase, y // cell]
+                for x in range((len(line) + cell - 1) // cell):
+                    target[x] = line[np.uint64(x * cell)]
     return planes
 
 

@@ -3,6 +3,7 @@
 import attrs
 import numpy as np
 
+from brfkit.features.hog_graph import hog_graph
 from brfkit.features.hog_planes import (
     BRIGHTNESS,
     CONTRAST,
@@ -21,6 +22,7 @@ from brfkit.plugin import (
     Feature,
     Rng,
     SpecError,
+    Tensor,
     Window,
     option,
 )
@@ -50,6 +52,9 @@ class Hog(Feature):
         if cell not in (2, 4):
             raise SpecError(f"window.cell: hog works with 2 or 4, not {cell}.")
         return hog_planes(image, cell)
+
+    def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
+        return hog_graph(image, cell)
 
     def probes(self, window: Window, count: int, rng: Rng) -> Array:
         planes = np.arange(DIRECTIONS)

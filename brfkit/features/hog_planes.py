@@ -26,9 +26,9 @@ MAGNITUDE, CONTRAST, BRIGHTNESS = range(DIRECTIONS, DIRECTIONS + 3)
 REACH = 2
 """Cells on each side that a cell's values depend on."""
 
-_ENERGY_FLOOR = 576
+ENERGY_FLOOR = 576
 """Added to a cell's energy, which is 256 times the mean gradient, so flat areas stay faint."""
-_GAIN = 2**25
+GAIN = 2**25
 """Over the floor, this must fit 16 bits. A cell of average magnitude comes out at 128."""
 _LANES = BYTE_LANES // 2
 _RING = 8
@@ -140,8 +140,8 @@ def hog_planes(image: Bytes, cell: int) -> Bytes:
 
         across = (0, 1, 2, 3, 4)
         for x in range(0, columns, _LANES):
-            energy = convert(_five(lines, across, energy_line + x), np.float32) + _ENERGY_FLOOR
-            quotient = splat(np.float32(_GAIN), _LANES) / energy
+            energy = convert(_five(lines, across, energy_line + x), np.float32) + ENERGY_FLOOR
+            quotient = splat(np.float32(GAIN), _LANES) / energy
             gain = convert(convert(convert(quotient, np.int32), np.uint16), np.uint32)
             place = row * columns + x
             for plane in range(CONTRAST):

@@ -73,10 +73,10 @@ def _copy_lanes(builder: Any, target: Any, source: Any, count: Any) -> None:
 
 
 @_primitive
-def lanes_for(_: Any, array: Any) -> Any:
-    """The lanes of this array's dtype that fill a register, and at least 16."""
-    lanes = max(16, BYTE_LANES * 8 // array.dtype.bitwidth)
-    return types.literal(lanes)(array), lambda context, *_: context.get_constant(types.intp, lanes)
+def lanes_for(_: Any, values: Any) -> Any:
+    """A vector's lanes; or for an array, those of its dtype that fill a register, at least 16."""
+    lanes = getattr(values, "lanes", max(16, BYTE_LANES * 8 // values.dtype.bitwidth))
+    return types.literal(lanes)(values), lambda context, *_: context.get_constant(types.intp, lanes)
 
 
 @_primitive

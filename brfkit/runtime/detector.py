@@ -58,7 +58,7 @@ class Detector:
     heads: tuple[Head, ...]
     scan: ScanSettings
     record_json: str = "{}"
-    fingerprints: Array = attrs.field(default=(), converter=lambda ids: frozen_copy(ids, np.uint32))
+    fingerprints: Array = attrs.field(default=np.empty(0, np.uint32), converter=frozen_copy)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), attrs.astuple(self, recurse=False)
@@ -117,6 +117,13 @@ class Detector:
         threads: int | None = None,
     ) -> list[Hits]:
         """Each head's surviving windows before suppression, with the cost of the scan."""
+        self.check_sizes(min_size, max_size)
+        pyramid = Pyramid(read_pixels(image, self.channels))
+        levels = self.scan.levels_per_octave
+        return search(pyramid, self.heads, levels, min_size, max_size, thread_count(threads))
+
+    def check_sizes(self, min_size: float | None, max_size: float | None) -> None:
+        """Raise SpecError unless this is a range of object sizes that can be searched."""
         _check_number("min_size", min_size, 1, 1e9)
         _check_number("max_size", max_size, min_size or 1, math.inf)
         if min_size is None and max_size is not None:
@@ -126,19 +133,16 @@ class Detector:
                     f"max_size: {max_size:g} is below this model's default min_size of "
                     f"{smallest:.0f}. Give min_size too."
                 )
-        pyramid = Pyramid(read_pixels(image, self.channels))
-        levels = self.scan.levels_per_octave
-        return search(pyramid, self.heads, levels, min_size, max_size, thread_count(threads))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An existing file is replaced only by a complete one."""
         write_model(Path(path), self.heads, self.scan, self.record, self.fingerprints)
 
-
-def load(path: str | os.PathLike[str]) -> Detector:
-    """Open a saved model. Nothing in the file is run, and every index in it is checked."""
-    heads, scan, record, fingerprints = read_model(Path(path))
-    return Detector(heads, scan, json.dumps(record), fingerprints)
+    @classmethod
+    def read(cls, path: Path) -> "Detector":
+        """Open what `save` wrote. `brfkit.load` opens other formats too."""
+        heads, scan, record, fingerprints = read_model(path)
+        return cls(heads, scan, json.dumps(record), fingerprints)
 
 
 def objects_among(hits: Hits, head: Head, scan: ScanSettings) -> tuple[Floats, Floats]:

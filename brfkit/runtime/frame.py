@@ -49,6 +49,11 @@ class Frame:
         window = self.window
         return window.channels, window.height + 2 * self.margin, window.width + 2 * self.margin
 
+    @property
+    def planes_key(self) -> tuple[Feature, int, int]:
+        """Frames with equal keys make the same planes of an image."""
+        return self.feature, self.window.cell, self.window.channels
+
     def positions(self, image: Bytes) -> tuple[int, int]:
         """The rows and columns of windows that fit an image, margins included."""
         _, height, width = self.patch_shape

@@ -12,6 +12,8 @@ from brfkit.options import option
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.program import Program, compile_cascade
 
+MAX_ENLARGEMENT = 8
+
 
 @attrs.frozen
 class Calibration:
@@ -33,15 +35,19 @@ class Head:
     `min_size` is the shorter side, in image pixels, of the smallest object looked for by default.
     """
 
-    label: str = option()
-    frame: Frame = attrs.field()
-    cascade: Cascade = attrs.field()
-    min_size: float = option(low=1, high=1e6)
+    label: str
+    frame: Frame
+    cascade: Cascade
+    min_size: float
     calibration: Calibration = attrs.field(factory=Calibration)
     program: Program = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
         frame = self.frame
+        if not isinstance(self.label, str):
+            raise ModelError(f"the label {self.label!r} is not text")
+        if not frame.window.box_side / MAX_ENLARGEMENT <= self.min_size <= 1e6:
+            raise ModelError(f"min_size {self.min_size!r} does not suit the window")
         if not probes_fit(self.cascade.probes, frame.footprint):
             raise ModelError(f"a probe lies outside its window's {frame.footprint}")
         plain_bytes = frame.dtype == np.uint8 and not frame.has_gains

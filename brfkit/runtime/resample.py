@@ -39,7 +39,7 @@ def halve(image: Bytes) -> Bytes:
 
 
 @inlined
-def _tap(position: int, ratio: float, size: int) -> tuple[int, int]:
+def tap(position: int, ratio: float, size: int) -> tuple[int, int]:
     """The source pixel at or before an output pixel's centre, and its neighbour's share of 256."""
     source = min(max((position + 0.5) * ratio - 0.5, 0.0), size - 1.0)
     pixel = int(source)
@@ -47,7 +47,7 @@ def _tap(position: int, ratio: float, size: int) -> tuple[int, int]:
 
 
 @inlined
-def _blend(near: Array, far: Array, share: Array) -> Array:
+def _blend(near: Array, far: Array, share: Array | int) -> Array:
     # near * (256 - share) + far * share fits 16 bits, so wrapping on the way does no harm.
     base = convert(near, np.uint16)
     mixed = (base << 8) + (convert(far, np.uint16) - base) * share
@@ -67,7 +67,7 @@ def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width
     steps = np.empty(padded_width, np.uint8)
     shares = np.empty(padded_width, np.uint16)
     for x in range(padded_width):
-        pixel, shares[x] = _tap(left + x, ratio, source_width)
+        pixel, shares[x] = tap(left + x, ratio, source_width)
         run_starts[x] = pixel
         steps[x] = pixel - run_starts[x - x % _RUN]
 
@@ -78,7 +78,7 @@ def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width
     lines = np.zeros(2 * pitch, np.uint8)
     for row in range(channels * height + 1):
         if row < channels * height:
-            y, share = _tap(top + row % height, ratio, source_height)
+            y, share = tap(top + row % height, ratio, source_height)
             upper = (row // height * source_height + y) * source_width
             lower = upper + source_width * (share > 0)
             for x in range(run_starts[0], min(run_starts[width] + 2, source_width), BYTE_LANES):

@@ -28,6 +28,9 @@ from brfkit.kernels.simd import (
 )
 from brfkit.runtime.program import Program
 
+_SELECTED_ENTRIES = 8
+"""Up to this size, choosing among a table's entries is quicker than fetching them by lane."""
+
 
 def scan_planes(
     program: Program, planes: Array, gains: Array | None, rows: range, columns: range
@@ -84,6 +87,18 @@ def _look_up_bytes(tables: Array, start: int, size: int, codes: Any) -> Any:
     found = permute(tables, start, codes)
     for part in range(PERMUTE_SPAN, size, PERMUTE_SPAN):
         found = where(codes >= part, permute(tables, start + part, codes), found)
+    return found
+
+
+@inlined
+def _look_up_reals(tables: Array, start: int, size: int, codes: Any) -> Any:
+    if size > _SELECTED_ENTRIES:
+        return gather(tables, start, codes)
+    found = splat(tables[np.uint64(start)], lanes_for(codes))
+    for code in range(1, size):
+        found = where(
+            codes >= code, splat(tables[np.uint64(start + code)], lanes_for(codes)), found
+        )
     return found
 
 
@@ -154,7 +169,7 @@ def _scan(
                 entries = _look_up_bytes(byte_tables, learner * table_size, table_size, codes)
                 stage_sum += convert(entries, floors.dtype)
             if real_tables is not None:
-                stage_sum += gather(real_tables, learner * table_size, codes)
+                stage_sum += _look_up_reals(real_tables, learner * table_size, table_size, codes)
             alive &= bitmask(stage_sum >= floors[learner])
         if alive:
             stored = found

@@ -13,12 +13,11 @@ from brfkit.arrays import Array, Bytes, Floats
 from brfkit.errors import SpecError
 from brfkit.parallel import ordered_map
 from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import Head
+from brfkit.runtime.head import MAX_ENLARGEMENT, Head
 from brfkit.runtime.pyramid import Pyramid, nearest_level, shrink_at
 from brfkit.runtime.scan import scan_planes
 from brfkit.window import Window
 
-MAX_ENLARGEMENT = 8
 _BAND_CELLS = 100_000
 """Levels are scanned in bands of about this many cells, which bounds memory and stays in cache."""
 _CELLS_FOR_A_THREAD = 150_000
@@ -47,6 +46,19 @@ class Hits:
     lookups: int
 
 
+def level_range(window: Window, levels_per_octave: int, min_size: float, max_size: float) -> range:
+    """The levels nearest to each object size in the range."""
+    if min_size * MAX_ENLARGEMENT < window.box_side:
+        raise SpecError(
+            f"min_size: {min_size:g} px is too small for a window made for {window.box_side:.0f} "
+            f"px. The least is {math.ceil(window.box_side / MAX_ENLARGEMENT)}."
+        )
+    first, last = (
+        nearest_level(size / window.box_side, levels_per_octave) for size in (min_size, max_size)
+    )
+    return range(first, last + 1)
+
+
 def grids(
     window: Window,
     size: tuple[int, int],
@@ -54,16 +66,9 @@ def grids(
     min_size: float,
     max_size: float | None = None,
 ) -> list[Grid]:
-    """The levels nearest to each object size in the range, for an image of (height, width)."""
-    if min_size * MAX_ENLARGEMENT < window.box_side:
-        raise SpecError(
-            f"min_size: {min_size:g} px is too small for a window made for {window.box_side:.0f} "
-            f"px. The least is {math.ceil(window.box_side / MAX_ENLARGEMENT)}."
-        )
-    first = nearest_level(min_size / window.box_side, levels_per_octave)
-    largest = min(max_size or math.inf, 2 * max(size))
-    found = []
-    for level in range(first, nearest_level(largest / window.box_side, levels_per_octave) + 1):
+    """The windows of each level that has any, for an image of (height, width)."""
+    found, largest = [], min(max_size or math.inf, 2 * max(size))
+    for level in level_range(window, levels_per_octave, min_size, largest):
         shrink = shrink_at(level, levels_per_octave)
         if size[0] * 2 < window.box_height * shrink or size[1] * 2 < window.box_width * shrink:
             break
@@ -162,8 +167,7 @@ def _plan(
     for index, (frame, min_size) in enumerate(requests):
         window = frame.window
         for grid in grids(window, size, levels_per_octave, min_size, max_size):
-            key = grid.level, frame.feature, window.cell, window.channels
-            sharing[key].append((index, window, grid))
+            sharing[grid.level, frame.planes_key].append((index, window, grid))
     levels = sorted(sharing.values(), key=lambda members: members[0][2].level)
     bands = [band for members in levels for band in _bands(members)]
     return bands, sum(band.block[2] * band.block[3] for band in bands)

@@ -4,7 +4,7 @@
 2. A kept window that lies almost wholly inside a better kept one is a part of it, and is dropped.
 3. Each remaining box becomes the weighted mean of the windows that overlap it closely.
 
-Step 1 is ONNX's NonMaxSuppression. The others compare one kept box at a time with all windows.
+Each step compares one kept box with the other windows, so ONNX needs no n x n matrix either.
 """
 
 import numpy as np

@@ -59,7 +59,7 @@ def generated_scenes(
             left, top = rng.integers((size[1] - width + 1, size[0] - height + 1)).tolist()
             box = np.array([[left, top, left + width, top + height]], float)
             if len(names) < objects and not intersections(box, boxes).any():
-                names.append(labels[rng.integers(len(labels))])
+                names.append(labels[int(rng.integers(len(labels)))])
                 boxes = np.vstack([boxes, box])
                 _paste(scene, names[-1], (left, top), (width, height), rng)
         noisy: Array = np.asarray(scene) + rng.normal(0, 3, size)

@@ -122,7 +122,7 @@ class Boosting:
         if (leaves == np.arange(codes)).all():
             return by_code
         summed = np.zeros((2, leaves.max() + 1, *by_code.shape[2:]))
-        np.add.at(summed, (slice(None), leaves), by_code)
+        np.add.at(summed.swapaxes(0, 1), leaves, by_code.swapaxes(0, 1))
         return summed
 
     def next_split(self) -> Split:

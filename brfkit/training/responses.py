@@ -59,9 +59,9 @@ def _gather(values: Array, lines: Array, rows: Array) -> tuple[Array, Array]:
 
 
 @inlined
-def _ordered_bits(bits: int) -> int:
+def _ordered_bits(bits: np.int32) -> np.int32:
     """A float32's bits as an int32 in the same order, and back. LLVM vectorises its extremes."""
-    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))  # type: ignore[return-value]
+    return np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
 
 
 @kernel

@@ -71,9 +71,9 @@ def _warp(
             x = _inside(x_start + column * x_step, width, reflect)
             y = _inside(y_start + column * y_step, height, reflect)
             left, top = min(x >> 16, max(width - 2, 0)), min(y >> 16, max(height - 2, 0))
-            at = np.uint64(row * columns + column)
-            corners[at] = top * width + left
-            shares[0, at], shares[1, at] = (x >> 8) - (left << 8), (y >> 8) - (top << 8)
+            place = np.uint64(row * columns + column)
+            corners[place] = top * width + left
+            shares[0, place], shares[1, place] = (x >> 8) - (left << 8), (y >> 8) - (top << 8)
 
     right, below = min(width - 1, 1), min(height - 1, 1) * width
     near = np.empty((4, rows * columns), np.uint8)

@@ -1,0 +1,122 @@
+"""The search over pyramid levels as a graph."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from brfkit.errors import PluginError
+from brfkit.exporters.onnx_pyramid import halved, resampled
+from brfkit.exporters.onnx_scan import scan
+from brfkit.graph import Tensor
+from brfkit.runtime.head import Head
+from brfkit.runtime.pyramid import shrink_at
+from brfkit.runtime.search import level_range
+
+_LARGEST_SIDE = 2**20
+
+
+def search(
+    pixels: Tensor,
+    heads: Sequence[Head],
+    levels_per_octave: int,
+    min_size: float | None,
+    max_size: float | None,
+) -> list[Tensor]:
+    """For heads that share planes: each one's survivors, float64 (n, 5) box and total."""
+    graph, frame = pixels.graph, heads[0].frame
+    cell, margin = frame.window.cell, frame.margin
+    windows = [head.frame.window for head in heads]
+    largest = min(max_size or math.inf, _LARGEST_SIDE)
+    ranges = [
+        level_range(head.frame.window, levels_per_octave, min_size or head.min_size, largest)
+        for head in heads
+    ]
+    first = min(levels.start for levels in ranges)
+    levels = np.arange(first, max(first + 1, *(levels.stop for levels in ranges)))
+    shrinks = graph.constant([shrink_at(level, levels_per_octave) for level in levels.tolist()])
+    octaves = np.maximum(levels // levels_per_octave, 0)
+    size = [pixels.length(axis).cast(np.float64) for axis in (1, 2)]
+    cells = [(length / shrinks / cell).cast(np.int64) for length in size]
+    pad = max(window.overhang for window in windows)
+
+    # As in `grids`: how many windows each head has on each level.
+    spans, usable = [], []
+    for window, own in zip(windows, ranges, strict=True):
+        rows = cells[0] + (2 * window.overhang + 1 - window.rows)
+        columns = cells[1] + (2 * window.overhang + 1 - window.columns)
+        fits = (size[0] * 2 >= shrinks * window.box_height) & (
+            size[1] * 2 >= shrinks * window.box_width
+        )
+        spans.append((rows, columns))
+        usable.append(fits & (rows > 0) & (columns > 0) & graph.constant(np.isin(levels, own)))
+    numbered = [mask.cast(np.int64) * np.arange(1, len(levels) + 1) for mask in usable]
+    level_count = numbered[0].join(*numbered[1:]).op("ReduceMax")
+
+    def scan_level(index: Tensor, octave: Tensor, *found: Tensor) -> list[Tensor]:
+        at = index.reshape(1)
+        halvings = graph.constant(np.diff(octaves, prepend=0)).take(at)
+        (octave,) = graph.repeat(halvings, lambda _, image: [halved(image)], octave)
+        shrink = shrinks.take(at)
+        height, width = ((count.take(at) + 2 * pad) * cell + 2 * margin for count in cells)
+        ratio = shrink / graph.constant(2.0**octaves).take(at)
+        image = resampled(octave, ratio, -pad * cell - margin, height, width)
+        planes = frame.feature.onnx_planes(image, cell)
+        if planes is None:
+            raise PluginError(
+                f"The feature {frame.feature.name!r} cannot be exported: it has no `onnx_planes`."
+            )
+
+        def extended(head: int) -> Tensor:
+            rows, columns = (span.take(at) for span in spans[head])
+            return graph.branch(
+                usable[head].take(at),
+                lambda: [
+                    found[head].join(
+                        _survivors(heads[head], image, planes, rows, columns, pad, shrink)
+                    )
+                ],
+                lambda: [found[head]],
+            )[0]
+
+        return [octave, *map(extended, range(len(heads)))]
+
+    nothing = graph.constant(np.empty((0, 5)))
+    own_pixels = pixels[: frame.window.channels]
+    return graph.repeat(level_count, scan_level, own_pixels, *[nothing] * len(heads))[1:]
+
+
+def _survivors(
+    head: Head,
+    image: Tensor,
+    planes: Tensor,
+    rows: Tensor,
+    columns: Tensor,
+    pad: int,
+    shrink: Tensor,
+) -> Tensor:
+    frame, window = head.frame, head.frame.window
+    gains = frame.feature.onnx_gains(image, window)
+    if frame.has_gains and gains is None:
+        raise PluginError(
+            f"The feature {frame.feature.name!r} cannot be exported: it has no `onnx_gains`."
+        )
+    if gains is not None:
+        gains = gains.op("Pad", [0, 0, frame.footprint.rows - 1, frame.footprint.columns - 1])
+    pitch, inset = planes.length(2).cast(np.int32), pad - window.overhang
+    tops, lefts = ((count.arange() + inset).cast(np.int32) for count in (rows, columns))
+    windows, totals = scan(head, planes, gains, (tops.reshape(-1, 1) * pitch + lefts).reshape(-1))
+
+    # As in `boxes_at`.
+    row = windows / pitch
+    places = _column(windows - row * pitch).join(_column(row), axis=1)
+    centres = ((places - pad) * window.cell).cast(np.float64) + (
+        window.width / 2,
+        window.height / 2,
+    )
+    half = window.box_width / 2, window.box_height / 2
+    return ((centres - half).join(centres + half, axis=1) * shrink).join(_column(totals), axis=1)
+
+
+def _column(values: Tensor) -> Tensor:
+    return values.op("Unsqueeze", [1])

@@ -1,0 +1,45 @@
+"""HOG planes as an ONNX graph. Every float32 in it holds a whole number, or a quarter of one."""
+
+import numpy as np
+
+from brfkit.features.hog_planes import DIRECTIONS, ENERGY_FLOOR, GAIN, REACH
+from brfkit.plugin import Array, Tensor
+
+
+def hog_graph(image: Tensor, cell: int) -> Tensor:
+    """As `hog_planes`."""
+    batch = image.op("Unsqueeze", [0])
+    brightness = batch[:, :1]
+    right, left = brightness[:, :, 1:-1, 2:], brightness[:, :, 1:-1, :-2]
+    below, above = brightness[:, :, 2:, 1:-1], brightness[:, :, :-2, 1:-1]
+    east, south, west, north = right - left, below - above, left - right, above - below
+    across, down = east.op("Abs"), south.op("Abs")
+    votes = [
+        *(east - down, east.minimum(south), south - across, south.minimum(west)),
+        *(west - down, west.minimum(north), north - across, north.minimum(east)),
+    ]
+
+    def cell_sums(values: Tensor) -> Tensor:
+        means = values.op("AveragePool", kernel_shape=[cell, cell], strides=[cell, cell])
+        return means * 4 if cell == 2 else (means * 4).floor()
+
+    votes = [vote.op("Relu") for vote in votes]
+    magnitude = cell_sums(across.maximum(down))
+    gradients = cell_sums(votes[0]).join(*map(cell_sums, votes[1:]), magnitude, axis=1)
+    tones = cell_sums(batch[:, :, 1:-1, 1:-1])
+    wide = np.array([1, 2, 2, 2, 1])
+    gain = (image.like(GAIN) / (_blur(magnitude, wide, 1) + ENERGY_FLOOR)).floor() * 2**-16
+    # A product beyond float32's whole numbers is also beyond 255.
+    smooth = _blur(gradients[:, :, 1:-1, 1:-1], np.array([1, 2, 1]), DIRECTIONS + 1)
+    directions = (smooth * gain).floor().clip(0, 255)
+    centres = tones[:, :, REACH:-REACH, REACH:-REACH]
+    difference = centres[:, :1] * 16 - (_blur(tones[:, :1], wide, 1) * 0.25).floor()
+    contrast = (difference * gain * 0.5).cast(np.int32).cast(np.float32) + 128
+    return directions.join(contrast.clip(0, 255), (centres * 0.25).floor(), axis=1).op(
+        "Squeeze", [0]
+    )
+
+
+def _blur(planes: Tensor, taps: Array, count: int) -> Tensor:
+    weights = np.broadcast_to(np.outer(taps, taps), (count, 1, len(taps), len(taps)))
+    return planes.op("Conv", planes.like(weights), group=count)

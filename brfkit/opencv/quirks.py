@@ -1,0 +1,91 @@
+"""OpenCV's own resize, grey conversion and grouping, to the last bit."""
+
+import numpy as np
+
+from brfkit.kernels.jit import inlined, kernel
+from brfkit.plugin import Array, Bytes
+from brfkit.runtime.resample import tap
+
+_GROUP_TOLERANCE = 0.2
+
+
+@kernel
+def grey_from_bgr(image: Bytes) -> Bytes:
+    grey = np.empty(image.shape[:2], np.uint8)
+    for y in range(len(image)):
+        for x in range(image.shape[1]):
+            blue, green, red = image[y, x, 0], image[y, x, 1], image[y, x, 2]
+            grey[y, x] = (3735 * blue + 19235 * green + 9798 * red + (1 << 14)) >> 15
+    return grey
+
+
+@kernel
+def resize_exact(image: Bytes, height: int, width: int, spare: int) -> Bytes:
+    """INTER_LINEAR_EXACT, into the corner of zeros that are `spare` larger on each axis."""
+    source_height, source_width = image.shape
+    resized = np.zeros((height + spare, width + spare), np.uint8)
+    lefts, shares = np.empty(width, np.uint32), np.empty(width, np.uint32)
+    for x in range(width):
+        lefts[x], shares[x] = tap(x, 1 / (width / source_width), source_width)
+    line, near, far = (
+        np.zeros(source_width + 1, np.uint16),
+        np.empty_like(lefts),
+        np.empty_like(lefts),
+    )
+    for y in range(height):
+        top, share = tap(y, 1 / (height / source_height), source_height)
+        upper, lower, target = image[top], image[min(top + 1, source_height - 1)], resized[y]
+        for x in range(source_width):
+            line[x] = upper[x] * (256 - share) + lower[x] * share
+        for x in range(width):
+            near[x], far[x] = line[lefts[x]], line[lefts[x] + np.uint32(1)]
+        for x in range(width):
+            mixed = np.uint32(near[x] * np.uint32(256 - shares[x]) + far[x] * shares[x] + 32768)
+            target[x] = mixed >> 16
+    return resized
+
+
+def group_rectangles(boxes: Array, min_neighbours: int) -> tuple[Array, Array]:
+    """cv2.groupRectangles on (n, 4) x, y, width, height: the groups' boxes, and their sizes."""
+    if min_neighbours <= 0 or not len(boxes):
+        return boxes, np.ones(len(boxes), np.int32)
+    _, groups, counts = np.unique(_first_alike(boxes), return_inverse=True, return_counts=True)
+    sums = np.stack([np.bincount(groups, column) for column in boxes.T], axis=1).astype(np.float32)
+    means = np.rint(sums * (np.float32(1) / counts.astype(np.float32))[:, None]).astype(np.int64)
+    means, counts = means[counts > min_neighbours], counts[counts > min_neighbours]
+    slack = np.rint(means[:, 2:] * _GROUP_TOLERANCE)
+    near, far = means[:, :2], means[:, :2] + means[:, 2:]
+
+    def swallowed(index: int) -> bool:
+        around = ((near[index] >= near - slack) & (far[index] <= far + slack)).all(axis=1)
+        around[index] = False
+        return bool((around & ((counts > max(3, counts[index])) | (counts[index] < 3))).any())
+
+    kept = [index for index in range(len(means)) if not swallowed(index)]
+    return means[kept], counts[kept]
+
+
+@inlined
+def _root(parents: Array, index: int) -> int:
+    while parents[index] != index:
+        parents[index] = parents[parents[index]]
+        index = parents[index]
+    return index
+
+
+@kernel
+def _first_alike(boxes: Array) -> Array:
+    """For each box, the first of those that a chain of likenesses joins it to."""
+    parents = np.arange(len(boxes))
+    for one in range(len(boxes)):
+        x, y, width, height = boxes[one, 0], boxes[one, 1], boxes[one, 2], boxes[one, 3]
+        for other in range(one):
+            across, down = boxes[other, 0] - x, boxes[other, 1] - y
+            wider, taller = boxes[other, 2] - width, boxes[other, 3] - height
+            limit = _GROUP_TOLERANCE * (width + min(wider, 0) + height + min(taller, 0)) * 0.5
+            if max(abs(across), abs(down), abs(across + wider), abs(down + taller)) <= limit:
+                first, second = _root(parents, one), _root(parents, other)
+                parents[max(first, second)] = min(first, second)
+    for index in range(len(boxes)):
+        parents[index] = _root(parents, index)
+    return parents
