@@ -1,0 +1,1 @@
+"""Comparative studies, and reports on them and on single models."""

@@ -1,0 +1,87 @@
+"""Naming a run by everything that its result depends on."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from brfkit.contracts import Importer, Part
+from brfkit.datasets.dataset import Dataset
+from brfkit.exchange import load
+from brfkit.files import read_bytes
+from brfkit.hookspecs import PROJECT
+from brfkit.registry import installed
+from brfkit.spec import load_spec
+from brfkit.studies.runs import Run, Training
+from brfkit.version import __version__
+
+_RESULT_FORMAT = 1
+_LIBRARIES = "numba", "numpy", "pillow"
+
+
+def digest(value: Any) -> str:
+    """Of bytes, or of anything that JSON can hold."""
+    content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
+    return hashlib.sha256(content).hexdigest()
+
+
+@cache
+def library_versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
+def versions() -> dict[str, str]:
+    return {PROJECT: __version__, **library_versions()}
+
+
+class Keys:
+    """Reads each file once, so make a new one to see files that may have changed.
+
+    Names and paths take no part: renamed variants and moved data keep their results.
+    """
+
+    def __init__(self) -> None:
+        self._file: Callable[[Any], str] = cache(lambda path: digest(read_bytes(Path(path))))
+        self._dataset = cache(self._read_dataset)
+
+    def of(self, run: Run) -> str:
+        model: list[Any]
+        if isinstance(run.model, Training):
+            tables = attrs.astuple(load_spec(run.model.spec), recurse=False)
+            parts = [type(table) for table in tables if isinstance(table, Part)]
+            model = [run.model.spec, run.model.seed, self._dataset(run.model.data)]
+        else:
+            parts = [type(head.frame.feature) for head in load(run.model).heads]
+            parts += [entry.part for entry in installed().of_kind(Importer)]
+            model = [self._file(run.model)]
+        tests = [[self._dataset(test.data), attrs.asdict(test.protocol)] for test in run.data.tests]
+        return digest([_RESULT_FORMAT, versions(), self._plugins(parts), model, tests])
+
+    def _read_dataset(self, data: Dataset) -> str:
+        examples = [
+            [
+                self._file(example.image),
+                example.boxes.tolist(),
+                example.labels,
+                example.ignored.tolist(),
+                example.is_crop,
+            ]
+            for example in data
+        ]
+        return digest([data.labels, examples])
+
+    def _plugins(self, parts: Iterable[type[Part]]) -> list[list[str]]:
+        """A part's source file counts too: its author edits it without a new version."""
+        used, found = set(parts), []
+        for entry in installed().entries:
+            if entry.part in used and entry.provider != PROJECT:
+                source = getattr(sys.modules.get(entry.part.__module__), "__file__", None)
+                code = self._file(source) if source and Path(source).is_file() else ""
+                found.append([entry.provider, entry.version, code])
+        return sorted(found)

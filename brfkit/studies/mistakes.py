@@ -1,0 +1,82 @@
+"""A detector's worst false alarms and misses, with a picture of each."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import attrs
+import numpy as np
+from PIL import Image, ImageDraw
+
+from brfkit.arrays import Floats
+from brfkit.boxes import centres, sides
+from brfkit.datasets.dataset import Dataset, Example
+from brfkit.evaluation.matching import FALSE_ALARM, match
+from brfkit.images import read_image
+from brfkit.runtime.detector import Detections
+from brfkit.studies.measuring import Protocol
+
+_PICTURE_SIDE = 192
+_CONTEXT = 1.8
+_FOUND_COLOUR, _LABELLED_COLOUR = "#ff4136", "#2ee66b"
+
+
+@attrs.frozen(eq=False)
+class Mistake:
+    """A wrong detection or a missed object. An object that nothing matched has no score."""
+
+    example: Example
+    label: str
+    box: Floats
+    score: float | None
+    is_miss: bool
+
+    def picture(self) -> bytes:
+        """A JPEG of the place, with this label's objects in green and a false alarm in red."""
+        reach = max(float(sides(self.box[None]).max()) * _CONTEXT, 2) / 2
+        middle = np.tile(centres(self.box[None])[0], 2)
+        region = np.rint(middle + reach * np.array([-1, -1, 1, 1]))
+        image = Image.fromarray(read_image(self.example.image)).convert("RGB")
+        picture = image.transform(
+            (_PICTURE_SIDE, _PICTURE_SIDE),
+            Image.Transform.EXTENT,
+            region.tolist(),
+            Image.Resampling.BICUBIC,
+            fillcolor="#e6e8eb",
+        )
+        pen, scale = ImageDraw.Draw(picture), _PICTURE_SIDE / np.tile(sides(region[None])[0], 2)
+        outlines = [(box, _LABELLED_COLOUR, 1) for box in self.example.boxes_of(self.label)[0]]
+        outlines.append((self.box, _LABELLED_COLOUR if self.is_miss else _FOUND_COLOUR, 3))
+        for box, colour, width in outlines:
+            corners = (box - np.tile(region[:2], 2)) * scale
+            pen.rectangle(corners.tolist(), outline=colour, width=width)
+        content = io.BytesIO()
+        picture.save(content, "JPEG", quality=85)
+        return content.getvalue()
+
+
+def mistakes(
+    found: Sequence[Detections],
+    data: Dataset,
+    protocol: Protocol,
+    thresholds: Mapping[str, float],
+    names: Mapping[str, str],
+) -> tuple[list[Mistake], list[Mistake]]:
+    """At the operating point: false alarms by falling score, and misses by rising score."""
+    alarms, misses = [], []
+    for detections, example in zip(found, data, strict=True):
+        for label, threshold in thresholds.items():
+            mine, name = detections.select(detections.labels == label), names[label]
+            objects, ignored = example.boxes_of(name)
+            (outcomes,) = match(mine.boxes, objects, ignored, [protocol.iou], protocol.similarity)
+            wrong = mine.select((outcomes == FALSE_ALARM) & (mine.scores >= threshold))
+            for box, score in zip(wrong.boxes, wrong.scores.tolist(), strict=True):
+                alarms.append(Mistake(example, name, box, score, is_miss=False))
+            scores = dict(zip(outcomes.tolist(), mine.scores.tolist(), strict=True))
+            for index, box in enumerate(objects):
+                if scores.get(index, -1) < threshold:
+                    misses.append(Mistake(example, name, box, scores.get(index), is_miss=True))
+    return sorted(alarms, key=_score, reverse=True), sorted(misses, key=_score)
+
+
+def _score(mistake: Mistake) -> float:
+    return -1 if mistake.score is None else mistake.score

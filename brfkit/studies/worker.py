@@ -1,0 +1,76 @@
+"""Carrying out one run, wherever the executor puts it."""
+
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from numba.core import event
+
+from brfkit.errors import BrfkitError
+from brfkit.evaluation.evaluate import names_in_data
+from brfkit.exchange import load
+from brfkit.runtime.detector import Detector
+from brfkit.studies.keys import Keys
+from brfkit.studies.measuring import measure_detector
+from brfkit.studies.runs import Run, Training
+from brfkit.studies.study import Test
+from brfkit.training.train import train
+
+Result = dict[str, Any]
+"""`model`: its figures. `tests`: a Measurement, as a table, for each test set."""
+
+_ONE_RUN_AT_A_TIME = threading.Lock()
+"""A worker may have many threads, and a second run would disturb the clock of the first."""
+
+
+def perform(run: Run, key: str) -> Result:
+    with _ONE_RUN_AT_A_TIME:
+        _check_inputs(run, key)
+        if isinstance(run.model, Training):
+            detector, seconds = _timed_training(run.model)
+        else:
+            detector, seconds = load(run.model), None
+        model = {
+            "train_seconds": seconds,
+            "model_bytes": _saved_size(detector),
+            "weak_learners": sum(len(head.cascade) for head in detector.heads),
+        }
+        tests = [_try_on(test, detector) for test in run.data.tests]
+        _check_inputs(run, key)
+    return {"model": model, "tests": tests}
+
+
+def _check_inputs(run: Run, key: str) -> None:
+    if Keys().of(run) != key:
+        raise BrfkitError(
+            "The worker's files or versions are not those that the study began with. Give every "
+            "worker the same data and packages, and run the study again."
+        )
+
+
+def _timed_training(training: Training) -> tuple[Detector, float]:
+    # numba holds this lock while it compiles a kernel or loads one from its cache.
+    compiling: list[float] = []
+    start = time.perf_counter()
+    with event.install_timer("numba:compiler_lock", compiling.append):
+        detector = train(training.data, training.spec, training.seed, threads=1)
+    return detector, time.perf_counter() - start - sum(compiling)
+
+
+def _saved_size(detector: Detector) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.brf")
+        detector.save(path)
+        return path.stat().st_size
+
+
+def _try_on(test: Test, detector: Detector) -> dict[str, Any]:
+    names, thresholds = names_in_data(detector.labels, test.data), detector.thresholds
+    if test.data.labels:
+        # Every model answers for the same classes: one that it lacks scores 0.
+        own = {name: label for label, name in names.items()}
+        labels = [own.get(name, name) for name in test.data.labels]
+        thresholds = {label: thresholds.get(label, 1.0) for label in labels}
+    return measure_detector(detector, test.data, test.protocol, thresholds, names).to_dict()
