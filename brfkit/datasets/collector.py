@@ -1,126 +1,186 @@
 """What every reader does alike: find each image, check its boxes, and note what is wrong."""
 
-import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
-from brfkit.datasets.dataset import Dataset, Example
+from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
+from brfkit.datasets.finder import ImageFinder, folded
+from brfkit.datasets.labels import Label, is_true, number
+from brfkit.datasets.layout import files_in, written_path
 from brfkit.errors import DataError
-from brfkit.images import image_size, is_image_file, list_images
+from brfkit.images import IMAGE_SUFFIXES, image_size
 
+__all__ = ["Collector", "Label", "is_true", "number"]
 
-class Label(NamedTuple):
-    """A box as a file gives it. `place` says where, for messages."""
-
-    name: str
-    corners: tuple[float, float, float, float]
-    place: str
-    ignored: bool = False
-
-
-def number(text: Any, place: str) -> float:
-    """A finite number from a label file. A decimal comma is read unless it could be thousands."""
-    written = str(text).strip()
-    whole, comma, fraction = written.partition(",")
-    if comma and len(fraction) == 3 and whole.lstrip("-").isdigit() and 0 < abs(int(whole)) < 1000:
-        raise DataError(
-            f"{place}: {written} could be {whole}{fraction} or {whole}.{fraction}. Write it so."
-        )
-    try:
-        value = float(written.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not abs(value) < 1e9:
-        raise DataError(f"{place}: expected a number, got {text!r}.")
-    return value
-
-
-def is_true(flag: Any) -> bool:
-    return str(flag).strip().lower() in ("1", "1.0", "true", "yes")
+Size = tuple[int, int]
+Located = tuple[Path, Size]
+_Entry = tuple[tuple[float, ...], str, bool]
+_EVERY_LABEL = ""
 
 
 class Collector:
-    """Builds a data set from what a reader finds in `source`.
+    """Builds a data set from what a reader finds in `source`, with images from `folders`.
 
-    Images are looked for in `folders`, in order. Failing that, a name matches the one image in
-    or below them whose path ends most like it, whatever its case or extension.
+    problems: notes for the user, each starting with its place.
     """
 
     def __init__(self, source: Path, *folders: Path) -> None:
-        self.source, self.folders = source, folders
+        self.source = source
         self.problems: list[str] = []
-        self._examples: dict[Path, Example] = {}
-        self._lost: list[str] = []
+        self._unlabelled: set[Path] = set()
+        self._finder = ImageFinder(folders)
+        self._located: dict[tuple[str, ...], Located | None] = {}
+        self._entries: dict[Located, dict[_Entry, None]] = {}
+        self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)
+        self._guessed: set[Path] = set()
+        self._left_out: set[Path] = set()
+        self._first_loss = ""
 
-    def locate(self, names: str | Iterable[str], place: str) -> tuple[Path, tuple[int, int]] | None:
-        """The path and size of the first of `names` that exists; or None, with a problem noted."""
-        names = [names] if isinstance(names, str) else list(names)
-        try:
-            path = next(filter(None, map(self._find, names)), None)
-            if path is None:
-                raise DataError(f"The image {names[0]!r} was not found.")
-            return path, image_size(path)
-        except DataError as error:
-            self._lost.append(f"{place}: {error}")
-            self.problems.append(f"{place}: {error} It is left out.")
+    def locate(
+        self, names: str | Iterable[str], place: str, width: Any = None, height: Any = None
+    ) -> Located | None:
+        """The path and size of the first of `names` that exists; or None, with a problem noted.
+
+        width, height: the size that the label file declares, as written, if it declares one.
+        """
+        names = (names,) if isinstance(names, str) else tuple(names)
+        if names not in self._located:
+            try:
+                path = self._find(names, place)
+                self._located[names] = path, image_size(path)
+            except DataError as error:
+                self._located[names] = None
+                self._lose(f"{place}: {error}")
+        image = self._located[names]
+        if image is None or image[0] in self._left_out:
             return None
+        if fault := _size_fault(image, _declared(height, place), _declared(width, place)):
+            self._lose(f"{place}: {fault}", image[0])
+            return None
+        return image
 
-    def add(self, image: tuple[Path, tuple[int, int]] | None, labels: Iterable[Label]) -> None:
+    def add(self, image: Located | None, labels: Iterable[Label]) -> None:
         """Record a located image with its boxes. Naming an image again adds to them."""
-        if image is None:
-            return
-        path, size = image
-        entries = [self._checked(label, size) for label in labels]
-        if earlier := self._examples.get(path):
-            boxes = map(tuple, earlier.boxes.tolist())
-            entries[:0] = zip(boxes, earlier.labels, earlier.ignored.tolist(), strict=True)
-        columns = zip(*dict.fromkeys(entries), strict=True)
-        self._examples[path] = Example(path, size, *columns)
+        if image is not None:
+            entries = self._entries.setdefault(image, {})
+            entries.update((self._checked(label, image[1]), None) for label in labels)
 
-    def dataset(self) -> Dataset:
-        if not self._examples:
-            cause = f" {self._lost[0]}" if self._lost else ""
-            raise DataError(f"{self.source} gives no labelled image that can be read.{cause}")
-        return Dataset.of(
-            (self._examples[path] for path in sorted(self._examples, key=str)), self.problems
-        )
+    def add_unlabelled(self, name: str, place: str) -> None:
+        """Count an image that belongs to the data set, but that nobody has labelled."""
+        if image := self.locate(name, place):
+            self._unlabelled.add(image[0])
 
-    def _checked(self, label: Label, size: tuple[int, int]) -> tuple[tuple[float, ...], str, bool]:
-        x1, x2 = sorted(label.corners[::2])
-        y1, y2 = sorted(label.corners[1::2])
-        fault = ""
-        if x1 == x2 or y1 == y2:
-            fault = "has no area"
-        elif x2 <= 0 or y2 <= 0 or x1 >= size[1] or y1 >= size[0]:
-            fault = f"lies outside the {size[1]} x {size[0]} image"
-        if fault:
-            corners = ", ".join(f"{value:g}" for value in label.corners)
-            self.problems.append(f"{label.place}: the box {corners} {fault}. It is ignored.")
-        return (x1, y1, x2, y2), label.name.strip(), label.ignored or bool(fault)
+    def dataset(self, complete: bool = True) -> Dataset:
+        """complete: `source` has all the labels, so other images beside these are unlabelled."""
+        self._leave_out_contested()
+        kept = {
+            image: own for image, own in self._entries.items() if image[0] not in self._left_out
+        }
+        if not kept:
+            raise DataError(
+                f"{self.source} gives no labelled image that can be read.{self._first_loss}"
+            )
+        entries = [entry for own in kept.values() for entry in own]
+        if entries and all(0 < max(corners) <= 1 for corners, _, _ in entries):
+            raise DataError(
+                f"{self.source} gives no coordinate above 1. Write pixels, not fractions."
+            )
+        names = sorted({name for _, name, _ in entries} - {_EVERY_LABEL}) or [DEFAULT_LABEL]
+        self._note_spellings(names)
+        self._note_unlabelled(complete)
+        images = sorted(kept, key=lambda image: str(image[0]))
+        return Dataset.of((_example(image, kept[image], names) for image in images), self.problems)
 
-    @cached_property
-    def _by_stem(self) -> dict[str, list[Path]]:
-        index = defaultdict(list)
-        for path in dict.fromkeys(path for folder in self.folders for path in list_images(folder)):
-            index[path.stem.casefold()].append(path)
-        return index
-
-    def _find(self, name: str) -> Path | None:
-        written = PurePosixPath(name.strip().replace("\\", "/"))
-        for folder in self.folders:
-            if len(name) < 1024 and "\0" not in name and (path := folder / written).is_file():
+    def _find(self, names: tuple[str, ...], place: str) -> Path:
+        for name in names:
+            exact = self._finder.exactly(name)
+            if path := exact or self._finder.loosely(name):
+                self._named_as[path].setdefault(folded(str(written_path(name))), place)
+                if not exact:
+                    self._guessed.add(path)
                 return path
-        stem = written.stem if is_image_file(Path(written)) else written.name
+        raise DataError(f"The image {names[0]!r} was not found.")
 
-        def likeness(path: Path) -> tuple[int, bool]:
-            pairs = zip(reversed(path.parent.parts), reversed(written.parent.parts), strict=False)
-            same = [mine.casefold() == theirs.casefold() for mine, theirs in pairs]
-            return [*same, False].index(False), path.name.casefold() == written.name.casefold()
+    def _lose(self, cause: str, path: Path | None = None) -> None:
+        self._first_loss = self._first_loss or f" {cause}"
+        self.problems.append(f"{cause} It is left out.")
+        if path:
+            self._left_out.add(path)
 
-        ranked = sorted(self._by_stem.get(stem.casefold(), []), key=likeness, reverse=True)
-        if len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1]):
-            raise DataError(f"The image {name!r} could be {ranked[0]} or {ranked[1]}.")
-        return ranked[0] if ranked else None
+    def _leave_out_contested(self) -> None:
+        # A missing a/1.png must not lend its boxes to b/1.png.
+        for path, places in self._named_as.items():
+            if len(places) > 1 and path in self._guessed:
+                (name, place), (other_name, other_place), *_ = places.items()
+                self._lose(
+                    f"{place}: {name!r} and {other_name!r} ({other_place}) both lead to {path}.",
+                    path,
+                )
+
+    def _checked(self, label: Label, size: Size) -> _Entry:
+        # Rounding makes x + width equal the far edge that another format would write.
+        corners = [round(value, 6) for value in label.corners]
+        x1, x2 = sorted(corners[::2])
+        y1, y2 = sorted(corners[1::2])
+        ignored, remark = label.ignored, ""
+        if x1 == x2 or y1 == y2:
+            ignored, remark = True, "has no area. It is ignored."
+        elif x2 <= 0 or y2 <= 0 or x1 >= size[1] or y1 >= size[0]:
+            ignored, remark = True, f"lies outside the {size[1]} x {size[0]} image. It is ignored."
+        elif corners != [x1, y1, x2, y2]:
+            remark = "ends before it starts. Its corners are swapped."
+        if label.note:
+            self.problems.append(f"{label.place}: {label.note}")
+        if remark and not (label.note and label.ignored):
+            written = ", ".join(f"{value:g}" for value in corners)
+            self.problems.append(f"{label.place}: the box {written} {remark}")
+        name = unicodedata.normalize("NFC", label.name.strip())
+        return (x1, y1, x2, y2), name or (_EVERY_LABEL if ignored else DEFAULT_LABEL), ignored
+
+    def _note_spellings(self, names: list[str]) -> None:
+        first: dict[str, str] = {}
+        for name in names:
+            if (other := first.setdefault(folded(name), name)) != name:
+                self.problems.append(
+                    f"{self.source}: {other!r} and {name!r} are read as two classes. "
+                    "If they are one, spell them alike."
+                )
+
+    def _note_unlabelled(self, complete: bool) -> None:
+        labelled = {path for path, _ in self._entries}
+        folders = {path.parent for path in labelled} if complete else set()
+        beside = {path for folder in folders for path in files_in(folder, *IMAGE_SUFFIXES)}
+        if paths := (self._unlabelled | (beside - self._named_as.keys())) - labelled:
+            self.problems.append(
+                f"{self.source}: {len(paths)} {'image is' if len(paths) == 1 else 'images are'} "
+                f"not labelled and left out, such as {min(paths, key=str)}."
+            )
+
+
+def _declared(side: Any, place: str) -> float:
+    return 0 if side is None or not str(side).strip() else number(side, f"{place}, image size")
+
+
+def _size_fault(image: Located, height: float, width: float) -> str:
+    path, size = image
+    # Tools write 0 or -1 for a size that they do not know.
+    if min(height, width) <= 0 or (round(height), round(width)) == size:
+        return ""
+    change = "rotated, perhaps by its EXIF tag," if (width, height) == size else "resized"
+    return (
+        f"The labels are for a {width:g} x {height:g} image, but {path} is {size[1]} x {size[0]}: "
+        f"it was {change} and the boxes may not fit. If they do, correct the declared size."
+    )
+
+
+def _example(image: Located, entries: Iterable[_Entry], names: list[str]) -> Example:
+    named = [
+        (corners, each, ignored)
+        for corners, name, ignored in entries
+        for each in (names if name == _EVERY_LABEL else [name])
+    ]
+    boxes, labels, flags = zip(*named, strict=True) if named else ((), (), ())
+    return Example(*image, boxes, labels, flags)

@@ -1,22 +1,53 @@
-"""Label files as JSON values and XML trees, with errors that name the file."""
+"""Label files as lines, JSON and YAML values and XML trees, with errors that name the file."""
 
 import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
+import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from brfkit.errors import DataError
-from brfkit.files import read_bytes
+from brfkit.files import read_bytes, read_text
+
+MAX_YAML_CHARACTERS = 2**20
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor numbers them; `str.splitlines` also breaks at other characters."""
+    return re.split(r"\r\n|\r|\n", text)
+
+
+def read_lines(path: Path) -> list[tuple[str, str]]:
+    """The place and stripped text of each line that is neither blank nor a # comment."""
+    lines = enumerate(map(str.strip, split_lines(read_text(path))), 1)
+    return [(f"{path}:{index}", line) for index, line in lines if line and line[0] != "#"]
 
 
 def read_json(path: Path) -> Any:
-    content = read_bytes(path)
+    text = read_text(path)
     try:
-        return json.loads(content)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise DataError(f"{path} is not valid JSON: {error}.") from None
+
+
+def read_yaml(path: Path) -> Any:
+    """Lists, mappings and text: `no` and `01` stay as written, and aliases are never copied."""
+    text = read_text(path)
+    if len(text) > MAX_YAML_CHARACTERS:
+        raise DataError(f"{path} is longer than the limit of {MAX_YAML_CHARACTERS:,} characters.")
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, ValueError, OverflowError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}:{mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise DataError(f"{place} is not valid YAML: {cause}.") from None
 
 
 def read_xml(path: Path) -> Element:
@@ -34,22 +65,12 @@ def read_xml(path: Path) -> Element:
     return root
 
 
-def files_in(path: Path, *suffixes: str) -> list[Path]:
-    """The visible files with these suffixes directly in a folder; or the file itself."""
-    candidates = sorted(path.iterdir(), key=str) if path.is_dir() else [path]
-    return [
-        file
-        for file in candidates
-        if file.suffix.lower() in suffixes and not file.name.startswith(".") and file.is_file()
-    ]
-
-
-def child(folder: Path, *names: str) -> Path | None:
-    """folder/name/name..., whatever the letter case, if it exists."""
-    for name in names:
-        entries = sorted(folder.iterdir()) if folder.is_dir() else []
-        found = [entry for entry in entries if entry.name.casefold() == name.casefold()]
-        if not found:
-            return None
-        folder = found[0]
-    return folder
+@contextmanager
+def expecting(shape: str, place: object) -> Iterator[None]:
+    """Report a missing key, or a JSON value of the wrong type, as a fault at `place`."""
+    try:
+        yield
+    except KeyError as error:
+        raise DataError(f"{place} lacks {error}. It should be {shape}.") from None
+    except (TypeError, AttributeError, IndexError, RecursionError):
+        raise DataError(f"{place} should be {shape}.") from None

@@ -1,17 +1,28 @@
 """From the paths that a user gives to one data set."""
 
 import os
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from pathlib import Path, PurePosixPath
 from typing import cast
 
 from brfkit.contracts import Reader
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
-from brfkit.errors import DataError, suggest
+from brfkit.datasets.documents import read_json, read_xml, read_yaml
+from brfkit.datasets.layout import existing, folders_in, label_files
+from brfkit.datasets.splits import choose_split, is_named_for
+from brfkit.errors import DataError
 from brfkit.images import image_size, list_images
 from brfkit.registry import installed
 
 PathLike = str | os.PathLike[str]
+
+_MAX_WRAPPERS = 2
+"""Folders that hold only one other folder, as unpacking an archive leaves."""
+_PARSERS: dict[str, Callable[[Path], object]] = {
+    ".json": read_json,
+    ".xml": read_xml,
+    ".yaml": read_yaml,
+}
 
 
 def read_dataset(
@@ -55,38 +66,57 @@ def as_dataset(data: Dataset | PathLike) -> Dataset:
     return data if isinstance(data, Dataset) else read_dataset(data)
 
 
-def _read_labelled(path: Path, split: str | None) -> Dataset:
-    if not path.exists():
-        raise DataError(f"{path} does not exist.")
-    if reader := reader_for(path):
-        return reader.read(path, split)
-    inner = sorted(path.iterdir()) if path.is_dir() else []
-    splits = {
-        folder.name: (reader, folder)
-        for folder in inner
-        if folder.is_dir() and not folder.name.startswith(".") and (reader := reader_for(folder))
-    }
-    if not splits:
-        formats = ", ".join(entry.part.name for entry in installed().of_kind(Reader))
-        raise DataError(
-            f"{path} holds no labels in a known format ({formats}). For a folder of cut-out "
-            "objects use --crops, and for images without the object --negatives."
-        )
-    if split is None and len(splits) > 1:
-        raise DataError(f"{path} holds several data sets: {', '.join(splits)}. Choose a --split.")
-    if split is not None and split not in splits:
-        raise DataError(f"{path} has no split {split!r}. {suggest(split, splits)}")
-    reader, folder = splits[split or next(iter(splits))]
-    return reader.read(folder, None)
-
-
 def reader_for(path: Path) -> Reader | None:
-    readers = [cast(Reader, entry.part()) for entry in installed().of_kind(Reader)]
-    willing = [reader for reader in readers if reader.recognises(path)]
+    willing = _willing_readers(path)
     if len(willing) > 1:
         formats = " and ".join(reader.name for reader in willing)
-        raise DataError(f"{path} holds labels as both {formats}. Name the label file to read.")
+        raise DataError(
+            f"{path} holds labels as both {formats}. Name the label file or folder to read, "
+            "or move the other away."
+        )
     return willing[0] if willing else None
+
+
+def _willing_readers(path: Path) -> list[Reader]:
+    readers = [cast(Reader, entry.part()) for entry in installed().of_kind(Reader)]
+    return [reader for reader in readers if reader.recognises(path)]
+
+
+def _read_labelled(path: Path, split: str | None) -> Dataset:
+    # Readers look in the folders above, which a relative path may not name.
+    found = existing(Path.cwd(), PurePosixPath(path.as_posix()))
+    if found is None:
+        raise DataError(f"{path} does not exist.")
+    folder = found
+    for _ in range(_MAX_WRAPPERS + 1):
+        if reader := reader_for(folder):
+            return reader.read(folder, split)
+        inner = folders_in(folder)
+        if sets := {each.name: each for each in inner if _willing_readers(each)}:
+            # A lone data set such as VOCdevkit/VOC2007 has splits of its own.
+            if len(sets) == 1 and not is_named_for(name := next(iter(sets)), split or name):
+                return _read_labelled(sets[name], split)
+            return _read_labelled(sets[choose_split(sets, split, folder)], None)
+        if len(inner) != 1:
+            break
+        folder = inner[0]
+    formats = ", ".join(entry.part.name for entry in installed().of_kind(Reader))
+    raise DataError(
+        f"{path} holds no labels in a known format ({formats}). {_first_damage(found)}For a "
+        "folder of cut-out objects use --crops, and for images without the object --negatives."
+    )
+
+
+def _first_damage(path: Path) -> str:
+    """Why a file that might have been the labels could not even be recognised."""
+    try:
+        for suffix, parse in _PARSERS.items():
+            for file in label_files(path, (suffix,), Path.is_file)[:3]:
+                parse(file)
+    except DataError as error:
+        return f"{error} "
+    others = label_files(path, (*_PARSERS, ".csv", ".dat"), Path.is_file) if path.is_dir() else []
+    return f"{others[0]} fits none of them. " if others else ""
 
 
 def _read_folder(folder: Path, crop_label: str | None) -> Dataset:

@@ -1,71 +1,94 @@
 """COCO JSON."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from brfkit.datasets.documents import files_in, read_json
-from brfkit.plugin import Collector, DataError, Dataset, Label, Reader, is_true, number
-from brfkit.readers.splits import choose_file
+from brfkit.datasets.documents import expecting, read_json
+from brfkit.datasets.file_readers import FilePerSplit
+from brfkit.datasets.labels import class_name
+from brfkit.datasets.signatures import json_object_head
+from brfkit.plugin import Collector, DataError, Label, is_true, number
+
+_LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
+_FIELD = re.compile(r'"(file_name|category_id|image_id|supercategory)"\s*:')
 
 
 @attrs.frozen
-class Coco(Reader):
+class Coco(FilePerSplit):
     """COCO JSON, with images beside it or in a nearby folder. Crowds are ignore regions."""
 
     name = "coco"
+    suffixes = (".json",)
 
-    def recognises(self, path: Path) -> bool:
-        return bool(_label_files(path))
+    def fits(self, file: Path) -> bool:
+        start = json_object_head(file)
+        return bool(_LIST_OF_ENTRIES.search(start) and _FIELD.search(start))
 
-    def read(self, path: Path, split: str | None) -> Dataset:
-        file = choose_file(_label_files(path), path, split)
-        try:
-            return _read(file, read_json(file))
-        except (KeyError, TypeError, AttributeError) as error:
-            cause = f"an entry lacks {error}" if isinstance(error, KeyError) else str(error)
-            raise DataError(f"{file} does not follow the COCO format: {cause}.") from None
+    def files(self, path: Path) -> list[Path]:
+        # COCO itself keeps captions and key points beside the boxes.
+        files = super().files(path)
+        others = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
+        return [file for file in files if not file.name.startswith(others)] or files
 
-
-def _label_files(path: Path) -> list[Path]:
-    def is_coco(file: Path) -> bool:
+    def collect(self, file: Path, collector: Collector) -> None:
         content = read_json(file)
-        return isinstance(content, dict) and "images" in content
+        images, categories = (_by_id(content, key, file) for key in ("images", "categories"))
+        labels = defaultdict(list)
+        for place, entry in _entries(content, "annotations", file):
+            with expecting("an annotation with image_id, category_id and bbox", place):
+                image_id = _key(entry["image_id"])
+                labels[image_id].append(_label(entry, categories, place))
+            if image_id not in images:
+                collector.problems.append(
+                    f"{place}: no image has the id {image_id}. It is left out."
+                )
+        for image_id, (place, image) in images.items():
+            with expecting("an image with id and file_name", place):
+                name, size = image["file_name"].strip(), (image.get("width"), image.get("height"))
+            collector.add(collector.locate(name, place, *size), labels[image_id])
 
-    return [file for file in files_in(path, ".json") if is_coco(file)]
+
+def _entries(content: Any, key: str, file: Path) -> list[tuple[str, Any]]:
+    if not isinstance(content.get(key), list):
+        raise DataError(f"{file} has no list of {key!r}, which COCO labels need.")
+    return [(f"{file}: {key}[{index}]", entry) for index, entry in enumerate(content[key])]
 
 
-def _read(file: Path, content: dict[str, Any]) -> Dataset:
-    if "annotations" not in content:
-        raise DataError(f"{file} lists images but has no 'annotations', so nothing is labelled.")
-    # Ids are opaque, and some tools write 2 in one place and "2" in another.
-    names = {str(category["id"]): str(category["name"]) for category in content["categories"]}
-    image_ids = {str(image["id"]) for image in content["images"]}
-    if len(image_ids) < len(content["images"]):
-        raise DataError(
-            f"{file} gives two images the same id, so their boxes cannot be told apart."
-        )
-    beside = [file.parent.parent] if "annotation" in file.parent.name.lower() else []
-    collector = Collector(file, file.parent, *beside)
+def _key(written: Any) -> str:
+    """Ids are opaque, and some tools write 2 in one place and "2" or 2.0 in another."""
+    return str(written).removesuffix(".0")
 
-    labels = defaultdict(list)
-    for index, entry in enumerate(content["annotations"]):
-        place = f"{file}: annotations[{index}]"
-        category, image_id = str(entry["category_id"]), str(entry["image_id"])
-        if category not in names:
-            raise DataError(f"{place}: category_id {category} is not among the categories.")
-        if image_id not in image_ids:
-            collector.problems.append(f"{place}: no image has the id {image_id}. It is left out.")
-        if not isinstance(entry.get("bbox"), list) or len(entry["bbox"]) != 4:
-            raise DataError(f"{place}: bbox should be [x, y, width, height].")
-        x, y, width, height = (number(value, place) for value in entry["bbox"])
-        ignored = is_true(entry.get("iscrowd")) or is_true(entry.get("ignore"))
-        labels[image_id].append(
-            Label(names[category], (x, y, x + width, y + height), place, ignored)
-        )
-    for index, image in enumerate(content["images"]):
-        located = collector.locate(str(image["file_name"]), f"{file}: images[{index}]")
-        collector.add(located, labels[str(image["id"])])
-    return collector.dataset()
+
+def _by_id(content: Any, key: str, file: Path) -> dict[str, tuple[str, Any]]:
+    found: dict[str, tuple[str, Any]] = {}
+    for place, entry in _entries(content, key, file):
+        with expecting("an entry with an id", place):
+            _, first = found.setdefault(_key(entry["id"]), (place, entry))
+        if first != entry:
+            raise DataError(f"{place}: the id {entry['id']} is used twice. Give each its own.")
+    return found
+
+
+def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> Label:
+    category_id = _key(entry["category_id"])
+    if category_id not in categories:
+        raise DataError(f"{place}: category_id {category_id} is not among the categories.")
+    category_place, category = categories[category_id]
+    name = class_name(category.get("name"), category_place)
+    ignored = is_true(entry.get("iscrowd")) or is_true(entry.get("ignore"))
+    box, polygons = entry.get("bbox"), entry.get("segmentation")
+    if not box and polygons and isinstance(polygons, list):
+        points = [number(value, place) for polygon in polygons for value in polygon]
+        return Label.around(name, points, place, ignored)
+    if not isinstance(box, list) or len(box) != 4:
+        raise DataError(f"{place}: bbox should be [x, y, width, height].")
+    x, y, width, height = (number(value, place) for value in box)
+    # CVAT writes the box as it was before it was turned.
+    extras = entry.get("attributes")
+    rotation = (extras if isinstance(extras, dict) else entry).get("rotation")
+    label = Label(name, (x, y, x + width, y + height), place, ignored)
+    return label.rotated(number(rotation, f"{place}, rotation")) if rotation else label

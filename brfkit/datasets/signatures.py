@@ -1,0 +1,36 @@
+"""Telling what a file is from its first bytes, without parsing it and without ever failing."""
+
+import re
+from pathlib import Path
+
+HEAD_BYTES = 2**16
+
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
+
+
+def head(file: Path) -> str:
+    """The ASCII characters at the start of a text file; nothing for a binary or unreadable one.
+
+    Signatures are ASCII, so a file in the wrong encoding is still recognised, and reading it
+    then says what is wrong.
+    """
+    try:
+        with file.open("rb") as stream:
+            start = stream.read(HEAD_BYTES)
+    except OSError:
+        return ""
+    return "" if _CONTROL.search(start[:512]) else start.decode("ascii", "ignore").replace("\0", "")
+
+
+def json_object_head(file: Path) -> str:
+    """The head of a file that opens a JSON object, and nothing for any other."""
+    start = head(file).lstrip()
+    return start if start.startswith("{") else ""
+
+
+def xml_tags(file: Path) -> list[str]:
+    """The first two opening tags, in lower case: the root and its first child."""
+    tags = _XML_TAG.finditer(_XML_COMMENT.sub("", head(file)))
+    return [tag[1].lower() for _, tag in zip(range(2), tags, strict=False)]

@@ -1,0 +1,103 @@
+"""CSV with a row for each box."""
+
+import re
+from pathlib import Path
+
+import attrs
+
+from brfkit.datasets.file_readers import FilePerSplit
+from brfkit.datasets.labels import ambiguous_number, class_name
+from brfkit.datasets.layout import files_in
+from brfkit.datasets.signatures import head
+from brfkit.files import read_text
+from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.readers.csv_table import Table, find_table, records
+
+_NUMERIC = ("x1", "y1", "x2", "y2", "width", "height", "image_width", "image_height")
+_DECIMAL = re.compile(r"-?\d*([.,])\d+")
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
+
+Row = dict[str, str]
+
+
+@attrs.frozen
+class Csv(FilePerSplit):
+    """CSV with a header, or in RetinaNet's form: path, x1, y1, x2, y2, class."""
+
+    name = "csv"
+    suffixes = (".csv", ".tsv")
+
+    def recognises(self, path: Path) -> bool:
+        return bool(self.files(path))
+
+    def files(self, path: Path) -> list[Path]:
+        # A file that the user names is read even if it falls short, to say what it lacks.
+        named = path.is_file() and files_in(path, *self.suffixes) and find_table(head(path))
+        return [path] if named else super().files(path)
+
+    def fits(self, file: Path) -> bool:
+        table = find_table(head(file))
+        # Scores mark detections, which are often saved beside the labels.
+        return table is not None and not table.missing() and "score" not in table.columns
+
+    def collect(self, file: Path, collector: Collector) -> None:
+        text = read_text(file)
+        if (table := find_table(text)) is None or table.missing():
+            lacking = f"a column for {table.missing()[0]}" if table else "a header"
+            raise DataError(f"{file} lacks {lacking}. Use filename,class,xmin,ymin,xmax,ymax.")
+        if "label" not in table.columns and len(table.header) > len(table.columns):
+            collector.problems.append(
+                f"{file}:{table.first_line}: no column is called class or label, so every box "
+                "is an 'object'."
+            )
+        rows = list(records(text, table, file))
+        _settle_decimal_marks(rows, table)
+        for place, row in rows:
+            if not row["image"]:
+                raise DataError(f"{place}: the row names no image. Fill it in, or remove the row.")
+            labels = _labels(row, place, has_header=bool(table.header))
+            collector.add(collector.locate(row["image"], place, *_image_size(row, labels)), labels)
+
+
+def _settle_decimal_marks(rows: list[tuple[str, Row]], table: Table) -> None:
+    """1,234 and 1.234 are decimals only where the file's other numbers show that they are."""
+    cells = [(place, row, key) for place, row in rows for key in _NUMERIC if key in row]
+    marks = {
+        decimal[1]
+        for _, row, key in cells
+        if (decimal := _DECIMAL.fullmatch(row[key])) and not _MAYBE_THOUSANDS.fullmatch(row[key])
+    }
+    # Spreadsheets that group thousands with a point separate cells with semicolons.
+    if not marks and table.separator != ";":
+        marks = {"."}
+    for place, row, key in cells:
+        if doubtful := _MAYBE_THOUSANDS.fullmatch(row[key]):
+            if marks != {doubtful[1]}:
+                raise ambiguous_number(row[key], place)
+            row[key] = row[key].replace(",", ".")
+
+
+def _labels(row: Row, place: str, has_header: bool) -> list[Label]:
+    keys = "x1", "y1", "x2" if "x2" in row else "width", "y2" if "y2" in row else "height"
+    if not row.get("label") and not any(row[key] for key in keys):
+        return []
+    name = class_name(row["label"], place) if "label" in row else ""
+    x1, y1, x2, y2 = (number(row[key], f"{place}, {key}") for key in keys)
+    corners = x1, y1, x2 if "x2" in row else x1 + x2, y2 if "y2" in row else y1 + y2
+    if not has_header and (x2 < x1 or y2 < y1):
+        raise DataError(
+            f"{place}: the box ends before it starts. Without a header the columns are path, "
+            "x1, y1, x2, y2, class; for any others, add a header."
+        )
+    return [Label(name, corners, place, is_true(row.get("ignored")))]
+
+
+def _image_size(row: Row, labels: list[Label]) -> tuple[str | None, str | None]:
+    """Beside both corners, width and height are the image's, unless they just repeat the box."""
+    if "image_width" in row or "x2" not in row:
+        return row.get("image_width"), row.get("image_height")
+    for label in labels:
+        width = number(row.get("width") or 0, f"{label.place}, width")
+        if abs(label.corners[2] - label.corners[0] - width) <= 1:
+            return None, None
+    return row.get("width"), row.get("height")

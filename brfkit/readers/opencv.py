@@ -1,0 +1,65 @@
+"""The info.dat and bg.txt of OpenCV's cascade trainer."""
+
+import re
+from pathlib import Path
+
+import attrs
+
+from brfkit.datasets.documents import read_lines, split_lines
+from brfkit.datasets.file_readers import FilePerSplit
+from brfkit.datasets.layout import existing, files_in, written_path
+from brfkit.datasets.signatures import head
+from brfkit.images import IMAGE_SUFFIXES
+from brfkit.plugin import Collector, DataError, Label, number
+
+# The extension ends the path, which may therefore hold spaces.
+_END_OF_PATH = re.compile(
+    rf"""\.(?:{"|".join(s[1:] for s in IMAGE_SUFFIXES)})"?\s""", re.IGNORECASE
+)
+_COUNT_AND_BOX = re.compile(r"\s*\d+(\s+-?[\d.,]+){4}")
+_BACKGROUND_LISTS = ("bg", "neg", "negative", "negatives")
+
+
+@attrs.frozen
+class OpenCv(FilePerSplit):
+    """OpenCV's info.dat, and the bg.txt beside it. Every box is an "object"."""
+
+    name = "opencv"
+    suffixes = (".dat", ".txt", ".info", ".lst")
+
+    def fits(self, file: Path) -> bool:
+        start = head(file)
+        # Prose that quotes a line of labels is not a label file.
+        lines = [line for line in split_lines(start) if line.strip() and line.lstrip()[0] != "#"]
+        ends = [_END_OF_PATH.search(line) for line in lines]
+        return any(ends[:2]) and any(
+            end and _COUNT_AND_BOX.match(end.string, end.end()) for end in ends
+        )
+
+    def collect(self, file: Path, collector: Collector) -> None:
+        for place, line in read_lines(file):
+            name, labels = _record(line, place)
+            collector.add(collector.locate(name, place), labels)
+        for listing in files_in(file.parent, *self.suffixes):
+            if listing.stem.lower() in _BACKGROUND_LISTS and not self.fits(listing):
+                for place, line in read_lines(listing):
+                    collector.add(collector.locate(_background(line, listing), place), [])
+
+
+def _record(line: str, place: str) -> tuple[str, list[Label]]:
+    if not (end := _END_OF_PATH.search(line)):
+        raise DataError(f"{place}: expected an image, a count, and x y width height for each box.")
+    count, *values = (number(value, place) for value in line[end.end() :].split())
+    if len(values) != 4 * count or count % 1:
+        raise DataError(
+            f"{place}: a count of {count:g} needs {4 * count:g} numbers, and {len(values)} follow."
+        )
+    boxes = zip(*(values[start::4] for start in range(4)), strict=True)
+    labels = [Label("", (x, y, x + width, y + height), place) for x, y, width, height in boxes]
+    return line[: end.end()].strip(), labels
+
+
+def _background(line: str, listing: Path) -> str:
+    """OpenCV's own trainer opens these relative to the working directory."""
+    written = written_path(line)
+    return str(existing(listing.parent, written) or existing(Path.cwd(), written) or line)
