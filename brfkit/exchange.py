@@ -12,7 +12,7 @@ from brfkit.runtime.detector import Detector
 
 
 def load(path: str | os.PathLike[str]) -> Detector:
-    """Open a saved model, or an OpenCV cascade. Nothing in it is run, and every index is checked."""
+    """Open a saved model or an OpenCV cascade. Nothing in it is run, and all of it is checked."""
     path = Path(path)
     if name := _names_by_suffix(Importer).get(path.suffix.lower()):
         return cast(Importer, installed().find(Importer, name).part()).load(path)

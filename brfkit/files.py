@@ -3,7 +3,10 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from brfkit.errors import BrfkitError, DataError
 
@@ -30,7 +33,7 @@ def read_text(path: Path) -> str:
 
 
 def check_writable(path: Path) -> None:
-    """Fail now, rather than after the work, if `write_atomically` could not write `path`."""
+    """Fail now, rather than after the work, if `replacing` could not write `path`."""
     if path.is_dir():
         raise BrfkitError(f"Cannot write {path}: it is a folder. Give a file name.")
     try:
@@ -40,13 +43,14 @@ def check_writable(path: Path) -> None:
         raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens, `path` holds either all of `content` or what it held before."""
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write. Whatever happens, `path` holds either all of it or what it held before."""
     check_writable(path)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -54,3 +58,8 @@ def write_atomically(path: Path, content: bytes) -> None:
         raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from brfkit.arrays import Array
 
 OPSET = 18
+_LOOP_INPUTS = np.dtype(np.int64), np.dtype(bool)
 
 
 class Node(NamedTuple):
@@ -27,13 +28,17 @@ class Body(NamedTuple):
     outputs: Sequence["Tensor"]
 
 
+def _as_dtype(dtype: DTypeLike) -> np.dtype:
+    return np.dtype(dtype)
+
+
 @attrs.frozen(eq=False)
 class Tensor:
     """A value in a graph. Numbers and arrays that meet it in arithmetic take its dtype."""
 
     graph: "Graph"
     name: str
-    dtype: np.dtype = attrs.field(converter=np.dtype)
+    dtype: np.dtype = attrs.field(converter=_as_dtype)
 
     def op(
         self, operator: str, *others: Any, dtype: DTypeLike | None = None, **attributes: Any
@@ -200,7 +205,7 @@ class Graph:
         state: Sequence[Tensor],
     ) -> list[Tensor]:
         dtypes = [tensor.dtype for tensor in state]
-        body = self._body(turn, [self._fresh(dtype) for dtype in (np.int64, bool, *dtypes)])
+        body = self._body(turn, [self._fresh(dtype) for dtype in [*_LOOP_INPUTS, *dtypes]])
         return self.ops("Loop", [count, going, *state], dtypes, body=body)
 
     def _body(self, build: Callable[..., Sequence[Tensor]], inputs: list[Tensor]) -> Body:

@@ -57,7 +57,8 @@ def image_size(source: ImageSource) -> tuple[int, int]:
     if isinstance(source, np.ndarray):
         return _check_array(source).shape[0], source.shape[1]
     with _opened(source) as image:
-        sideways = _orientation(image) in _SIDEWAYS
+        # Pillow gives a TIFF's size as it will be once turned.
+        sideways = _orientation(image) in _SIDEWAYS and image.format != "TIFF"
         return (image.width, image.height) if sideways else (image.height, image.width)
 
 
@@ -165,7 +166,11 @@ def _to_bytes(array: Array) -> Bytes:
     # Filters and resizing overshoot a little.
     slack = 0.25 if array.dtype.kind == "f" else 0
     fractions = array.dtype.kind in "bf" and high <= 1 + slack
-    full = 1 if fractions else next((2**n - 1 for n in range(8, 33, 2) if high < 2**n + slack), 0)
+    full = (
+        1
+        if fractions
+        else next((2**n - 1 for n in range(8, 33, 2) if high < 2**n * (1 + slack)), 0)
+    )
     if not (full and low >= -slack * full):
         raise DataError(f"Pixel values run from {low:g} to {high:g}. Scale them to 0..255.")
     return np.rint(array * np.float32(255 / full)).clip(0, 255).astype(np.uint8)

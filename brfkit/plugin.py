@@ -1,4 +1,4 @@
-"""Everything that a plugin needs from brfkit. The built-in parts import nothing else."""
+"""What plugins import. Readers will also want the helpers in `brfkit.datasets`."""
 
 from brfkit.arrays import Array, Bytes, Floats, Rng
 from brfkit.cascade import (

@@ -28,7 +28,9 @@ class SampleSettings:
     """How training samples are cut from the images."""
 
     jitter: bool = option(True, "Add shifted, scaled and slightly turned copies of each object.")
-    mirror: bool = option(True, "Add mirror images of the objects.")
+    mirror: bool | Literal["auto"] = option(
+        "auto", "Add mirror images of the objects. Auto: unless they all face one way."
+    )
     positives: int = option(4000, "Positive samples that jitter makes at the least.", 1, 10**6)
     negatives: int = option(4000, "Negatives drawn at random, and in each mining.", 10, 10**6)
     overlap: float = option(0.3, "A window is a negative below this IoU with any object.", 0, 1)

@@ -1,16 +1,25 @@
 """Detecting in many files: one that cannot be read does not stop the rest."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import groupby
 from pathlib import Path
 
+import attrs
+from PIL import Image
+
+from brfkit.arrays import Bytes
 from brfkit.cli import console
 from brfkit.cli.formats import FORMATS, Result
 from brfkit.drawing import draw_detections, save_picture
 from brfkit.errors import BrfkitError, DataError
 from brfkit.images import list_images, read_image
 from brfkit.parallel import ordered_map, thread_count
+from brfkit.progress import Progress
 from brfkit.runtime.detector import Detector
+from brfkit.video import is_video_file, open_video, video_writer
 
 Limits = tuple[float | None, float | None, float | None]
 """threshold, min_size and max_size."""
@@ -25,57 +34,103 @@ def detect_all(
     threads: int | None,
 ) -> int:
     """Print the detections in every input, and return the exit status."""
+    detector.check_threshold(limits[0])
+    detector.check_sizes(*limits[1:])
     files = [file for path in inputs for file in _files_of(path)]
-    pictures = _picture_paths(files, draw) if draw else {}
-    workers = min(thread_count(threads), len(files))
-    failures = []
-
-    def process(file: Path) -> Result | DataError:
-        try:
-            image = read_image(file)
-        except DataError as error:
-            return error
-        found = detector.detect(image, *limits, threads=threads if workers == 1 else 1)
-        if draw:
-            save_picture(draw_detections(image, found), pictures[file])
-        return Result(str(file), image.shape[0], image.shape[1], found)
-
-    def results(progress: console.Bars) -> Iterator[Result]:
-        for result in progress.track(ordered_map(process, files, workers), "Detecting", len(files)):
-            if isinstance(result, DataError):
-                failures.append(result)
-                console.note(f"Error: {result}")
-            else:
-                yield result
-
     # On a terminal the results show the progress, and a bar would write over them.
     with console.progress(shown=not sys.stdout.isatty()) as progress:
-        FORMATS[format_name](results(progress), detector.labels)
-    if failures and len(files) > 1:
-        console.note(f"{len(failures)} of {len(files)} files could not be read.")
-    return 1 if failures else 0
+        copies = _copy_paths(files, draw) if draw else {}
+        batch = _Batch(detector, limits, copies, thread_count(threads), progress)
+        FORMATS[format_name](batch.results(files), detector.labels)
+    if batch.failures and len(files) > 1:
+        console.note(f"{len(batch.failures)} of {len(files)} files could not be read.")
+    return 1 if batch.failures else 0
+
+
+@attrs.frozen
+class _Batch:
+    detector: Detector
+    limits: Limits
+    copies: dict[Path, Path]
+    threads: int
+    progress: Progress
+    failures: list[DataError] = attrs.Factory(list)
+
+    def results(self, files: Sequence[Path]) -> Iterator[Result]:
+        for are_videos, group in groupby(files, is_video_file):
+            for result in (self._videos if are_videos else self._images)(list(group)):
+                if isinstance(result, DataError):
+                    self.failures.append(result)
+                    console.note(f"Error: {result}")
+                else:
+                    yield result
+
+    def _look(
+        self, file: Path, frame: int | None, image: Bytes, threads: int = 1
+    ) -> tuple[Result, Image.Image | None]:
+        found = self.detector.detect(image, *self.limits, threads=threads)
+        picture = draw_detections(image, found) if self.copies else None
+        return Result(str(file), frame, image.shape[0], image.shape[1], found), picture
+
+    def _images(self, files: list[Path]) -> Iterator[Result | DataError]:
+        workers = min(self.threads, len(files))
+
+        def process(file: Path) -> Result | DataError:
+            try:
+                image = read_image(file)
+            except DataError as error:
+                return error
+            result, picture = self._look(file, None, image, self.threads // workers)
+            if picture:
+                save_picture(picture, self.copies[file])
+            return result
+
+        return self.progress.track(ordered_map(process, files, workers), "Detecting", len(files))
+
+    def _videos(self, files: list[Path]) -> Iterator[Result | DataError]:
+        for file in files:
+            try:
+                yield from self._frames(file)
+            except DataError as error:
+                yield error
+
+    def _frames(self, file: Path) -> Iterator[Result]:
+        with open_video(file) as video, ExitStack() as stack:
+            if self.copies:
+                write = stack.enter_context(video_writer(self.copies[file], video.rate))
+            looks = ordered_map(
+                lambda pair: self._look(file, *pair), enumerate(video.frames), self.threads
+            )
+            stack.enter_context(closing(looks))
+            for result, picture in self.progress.track(looks, file.name, video.length):
+                if picture:
+                    write(picture)
+                yield result
 
 
 def _files_of(path: Path) -> list[Path]:
-    files = list_images(path) if path.is_dir() else [path]
+    if not path.is_dir():
+        return [path]
+    files = list_images(path) + sorted(filter(is_video_file, path.iterdir()))
     if not files:
-        raise DataError(f"{path} holds no images.")
+        raise DataError(f"{path} holds no images or videos.")
     return files
 
 
-def _picture_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
+def _copy_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """A different name in `folder` for each input."""
-    if any(file.resolve().parent == folder.resolve() for file in files):
+    if folder.resolve() in {parent.resolve() for parent in {file.parent for file in files}}:
         raise BrfkitError(
             f"--draw {folder} would write over the inputs there. Give another folder."
         )
-    pictures, uses = {}, dict[str, int]()
+    copies, uses = {}, Counter[str]()
     for file in files:
-        suffix = file.suffix if file.suffix.lower() in (".jpg", ".jpeg") else ".png"
-        name = f"{file.stem}{suffix}"
-        while (count := uses.setdefault(name.casefold(), 0)) > 0:
-            uses[name.casefold()] += 1
-            name = f"{Path(name).stem}-{count + 1}{suffix}"
-        uses[name.casefold()] = 1
-        pictures[file] = folder / name
-    return pictures
+        is_jpeg = file.suffix.lower() in (".jpg", ".jpeg")
+        suffix = file.suffix if is_jpeg else ".mp4" if is_video_file(file) else ".png"
+        stem = file.stem
+        while uses[key := f"{stem}{suffix}".casefold()]:
+            uses[key] += 1
+            stem = f"{stem}-{uses[key]}"
+        uses[key] = 1
+        copies[file] = folder / f"{stem}{suffix}"
+    return copies

@@ -105,7 +105,7 @@ def refine(
     detector = brfkit.load(model)
     console.check_output(output, model, data)
     with console.progress() as progress:
-        labels = detector.labels if data is None else None
+        labels = detector.labels if data is None or crops else None
         dataset = brfkit.read_dataset(data, split, labels, crops=crops, negatives=negatives)
         console.note_problems(dataset)
         refined = brfkit.refine(
@@ -125,7 +125,7 @@ def refine(
 @app.command
 def detect(
     model: Model,
-    inputs: Annotated[list[Path], Parameter(help="Images, or folders of them.")],
+    inputs: Annotated[list[Path], Parameter(help="Images, videos, or folders of them.")],
     /,
     *,
     threshold: Annotated[
@@ -141,7 +141,7 @@ def detect(
     ] = None,
     threads: Threads = None,
 ) -> int:
-    """Find objects in images."""
+    """Find objects in images and videos."""
     from brfkit.cli.batch import detect_all
 
     detector = brfkit.load(model)
@@ -206,10 +206,14 @@ def inspect(
     *,
     split: Split = None,
     spec: SpecName = "default",
+    sheet: Annotated[
+        Path | None, Parameter(help="Write a contact sheet of the boxes here.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Describe a model, or a data set and the windows that training would choose for it."""
     from brfkit.cli import console, summaries
+    from brfkit.drawing import contact_sheet, save_picture
     from brfkit.inspection import describe_dataset, describe_model, is_model
 
     if is_model(path):
@@ -219,7 +223,11 @@ def inspect(
         else:
             summaries.show_model(detector, with_spec=True)
     else:
-        description = describe_dataset(brfkit.read_dataset(path, split), brfkit.load_spec(spec))
+        dataset = brfkit.read_dataset(path, split)
+        if sheet:
+            console.check_output(sheet, path, *(Path(example.name) for example in dataset))
+            save_picture(contact_sheet(dataset), sheet)
+        description = describe_dataset(dataset, brfkit.load_spec(spec))
         (console.print_json if json else summaries.show_dataset)(description)
 
 

@@ -62,9 +62,9 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         remarks.append(
             f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
         )
-    if summary["validation"] is None:
-        remarks.append("nothing could be held out, so the threshold is from the training image.")
-    elif summary["validation"]["ap"] is None:
+    if not summary["mirrored"]:
+        remarks.append("mirror images do not count as this object.")
+    if summary["validation"]["ap"] is None:
         remarks.append("crops give no precision, so the threshold is bounded by false alarms.")
     return remarks
 

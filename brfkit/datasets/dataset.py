@@ -42,7 +42,7 @@ class Example:
 
     size: the upright (height, width).
     boxes: float (n, 4) x1, y1, x2, y2, 0-based, far edge exclusive.
-    ignored: (n,), the boxes that are neither learnt, mined nor counted.
+    ignored: (n,), the boxes that are neither learnt, mined nor counted, as any without area.
     is_crop: the image shows just the object, so it says nothing about backgrounds.
     """
 
@@ -58,6 +58,8 @@ class Example:
     def __attrs_post_init__(self) -> None:
         if not len(self.boxes) == len(self.labels) == len(self.ignored):
             raise DataError(f"{self.name} needs one label and one ignore flag for each box.")
+        without_area = ~(sides(self.boxes) > 0).all(axis=1)
+        object.__setattr__(self, "ignored", _as_flags(self.ignored | without_area))
 
     @property
     def name(self) -> str:
@@ -94,7 +96,7 @@ class Dataset:
         """Images with, for each, (n, 4) boxes and n labels. One text labels every box."""
         if len(boxes) != len(images) or not (isinstance(labels, str) or len(labels) == len(images)):
             raise DataError(f"There are {len(images)} images, so give as many boxes and labels.")
-        examples = []
+        examples, problems = [], []
         for index, image in enumerate(images):
             corners = np.asarray(boxes[index], float)
             if corners.size and (corners.ndim != 2 or corners.shape[1] != 4):
@@ -102,15 +104,15 @@ class Dataset:
             names = [labels] * len(corners) if isinstance(labels, str) else labels[index]
             if len(names) != len(corners) or not np.isfinite(corners).all():
                 raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
-            example = Example(image, image_size(image), corners, names)
-            empty = (sides(example.boxes) <= 0).any(axis=1)
-            if empty.any():
-                raise DataError(
-                    f"boxes[{index}] holds {corners[empty][0].tolist()}, which has no area. "
-                    "Boxes are x1, y1, x2, y2."
-                )
-            examples.append(example)
-        return cls.of(examples)
+            examples.append(Example(image, image_size(image), corners, names))
+            problems += [
+                f"boxes[{index}]: {box} has no area as x1, y1, x2, y2. It is ignored."
+                for box in examples[-1].boxes[examples[-1].ignored].tolist()
+            ]
+        data = cls.of(examples, problems)
+        if len(problems) > max(sum(data.counts().values()) / 4, 1):
+            raise DataError(f"Many boxes look like x, y, width, height. {problems[0]}")
+        return data
 
     def __len__(self) -> int:
         return len(self.examples)

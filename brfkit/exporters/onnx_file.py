@@ -35,7 +35,7 @@ def onnx_model(detector: Detector, min_size: float | None, max_size: float | Non
             kept = detections(own, head.calibration, least, detector.scan)
             found[index] = kept.join(kept[:, :1] * 0 + index, axis=1)
     rows = best_first(found[0].join(*(found[index] for index in range(1, len(found)))))
-    results = {
+    results: dict[str, tuple[Tensor, list[str | int]]] = {
         "boxes": (rows[:, :4].cast(np.float32), ["count", 4]),
         "scores": (rows.take(4, axis=1).cast(np.float32), ["count"]),
         "labels": (rows.take(5, axis=1).cast(np.int64), ["count"]),

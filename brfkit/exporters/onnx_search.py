@@ -110,10 +110,8 @@ def _survivors(
     # As in `boxes_at`.
     row = windows / pitch
     places = _column(windows - row * pitch).join(_column(row), axis=1)
-    centres = ((places - pad) * window.cell).cast(np.float64) + (
-        window.width / 2,
-        window.height / 2,
-    )
+    centres = ((places - pad) * window.cell).cast(np.float64)
+    centres += np.array([window.width, window.height]) / 2
     half = window.box_width / 2, window.box_height / 2
     return ((centres - half).join(centres + half, axis=1) * shrink).join(_column(totals), axis=1)
 

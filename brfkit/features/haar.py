@@ -68,7 +68,7 @@ class Haar(Feature):
 
 
 def rectangle_probes(shape: Array, corners: Array, blocks: Array, cell: int) -> Array:
-    """Probes for a grid of weighted blocks, given (n, 2) top left pixels and block sizes, y first."""
+    """Probes for a grid of weighted blocks, from (n, 2) top left pixels and sizes, y first."""
     corner_weights = np.diff(np.diff(np.pad(shape, 1), axis=0), axis=1)
     steps = np.argwhere(corner_weights)
     (rows, columns), (down, across) = np.divmod(

@@ -137,11 +137,11 @@ class CascadeClassifier:
             visited[in_row] = (places[in_row, 1] - before) % 2 == 1
         corners = places[visited, ::-1] * step
         boxes = np.hstack([corners, np.broadcast_to(self._size, corners.shape)])
-        return np.rint(boxes.astype(np.float32) * scale).astype(np.int64)
+        return np.asarray(np.rint(boxes.astype(np.float32) * scale), np.int64)
 
 
 def _scaled(size: Array, scale: np.float32) -> Array:
-    return np.rint(size.astype(np.float32) / scale).astype(np.int64)
+    return np.asarray(np.rint(size.astype(np.float32) / scale), np.int64)
 
 
 def _grey(image: Bytes) -> Bytes:

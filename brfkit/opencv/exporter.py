@@ -87,8 +87,8 @@ def _check(detector: Detector) -> None:
         feature == Haar(MIN_CONTRAST),
         f"OpenCV rejects windows of low contrast, so feature.min_contrast must be {MIN_CONTRAST:g}",
     )
-    small = (np.abs(cascade.thresholds) < _NODE_THRESHOLD).all()
-    _refuse_unless(small, f"a stump's threshold is beyond {_NODE_THRESHOLD}")
+    largest = np.abs(cascade.thresholds).max()
+    _refuse_unless(largest < _NODE_THRESHOLD, f"a stump's threshold is beyond {_NODE_THRESHOLD}")
 
 
 def _add(parent: Element, **fields: object) -> None:

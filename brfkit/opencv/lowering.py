@@ -78,9 +78,8 @@ def _haar_tree(tree: Tree, cell: int) -> tuple[Split, Array]:
     """Every node is tested, and the table holds the leaf that each set of results leads to."""
     probes = [_probe(node.pattern.rectangles, node.pattern.tilted, cell) for node in tree.nodes]
     # OpenCV goes right from the threshold on, and a test passes only above it.
-    thresholds = np.nextafter(
-        np.float32([node.rule[0] for node in tree.nodes]), np.float32(-np.inf)
-    )
+    limits = np.array([node.rule[0] for node in tree.nodes], np.float32)
+    thresholds = np.nextafter(limits, np.float32(-np.inf))
 
     def leaf(code: int, number: int = 0) -> float:
         node = tree.nodes[number]

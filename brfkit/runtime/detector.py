@@ -98,7 +98,7 @@ class Detector:
         min_size, max_size: the object's shorter side in pixels, met to the nearest pyramid level.
         threads: None uses every core. Results do not depend on it.
         """
-        _check_number("threshold", threshold, 0, 1)
+        self.check_threshold(threshold)
         hits = self.search(image, min_size, max_size, threads)
         parts = []
         for head, found in zip(self.heads, hits, strict=True):
@@ -121,6 +121,9 @@ class Detector:
         pyramid = Pyramid(read_pixels(image, self.channels))
         levels = self.scan.levels_per_octave
         return search(pyramid, self.heads, levels, min_size, max_size, thread_count(threads))
+
+    def check_threshold(self, threshold: float | None) -> None:
+        _check_number("threshold", threshold, 0, 1)
 
     def check_sizes(self, min_size: float | None, max_size: float | None) -> None:
         """Raise SpecError unless this is a range of object sizes that can be searched."""

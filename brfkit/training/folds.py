@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+import attrs
 import numpy as np
 
 from brfkit.arrays import Mask, Rng
+from brfkit.boxes import centres
+from brfkit.errors import DataError
 from brfkit.training.scenes import Scene
 
 _ENOUGH_OBJECTS = 30
@@ -14,11 +17,37 @@ _HELD_OUT_OF_PLENTY = 600
 _BLOCKS_A_FOLD = 2
 
 
+def divisible(scenes: Sequence[Scene], label: str) -> list[Scene]:
+    """The scenes, such that some objects can be held out.
+
+    If all objects are in one image, it becomes two scenes that each ignore the other's half.
+    """
+    if sum(len(scene.objects) for scene in scenes) < 2:
+        raise DataError(f"Too few boxes of {label!r} suit one window. `brfkit inspect` shows them.")
+    scene, *others = (scene for scene in scenes if len(scene.objects))
+    if others:
+        return list(scenes)
+    middles = centres(scene.objects)
+    axis = int(np.ptp(middles, axis=0).argmax())
+    first, second = np.array_split(np.argsort(middles[:, axis], kind="stable"), 2)
+    areas = np.array([[-1e6, -1e6, 1e6, 1e6]] * 2)
+    areas[0, axis] = areas[1, axis + 2] = middles[[first[-1], second[0]], axis].mean()
+    halves = [
+        attrs.evolve(
+            scene,
+            objects=scene.objects[own],
+            ignored=np.vstack([scene.ignored, scene.objects[other], beyond]),
+        )
+        for own, other, beyond in zip((first, second), (second, first), areas, strict=True)
+    ]
+    return [other for other in scenes if other is not scene] + halves
+
+
 def choose_folds(scenes: Sequence[Scene], share: float, rng: Rng) -> tuple[list[Mask], bool]:
     """Masks of scenes to hold out in turn, and whether to train again on all afterwards.
 
     Small sets take several folds, so that validation sees enough objects. With plenty, one is
-    held out for good. There are none if all objects are in one image.
+    held out for good.
     """
     counts = np.array([len(scene.objects) for scene in scenes])
     is_crop = np.array([scene.is_crop for scene in scenes])

@@ -13,6 +13,7 @@ from brfkit.parallel import ordered_map
 from brfkit.training.job import Job
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
+from brfkit.training.symmetry import is_one_handed
 from brfkit.training.warp import Pose, cut_patch
 
 GREY_SHARE = 0.25
@@ -32,6 +33,7 @@ class Positives:
     samples: Samples
     scenes: Array
     share_gated: float
+    mirrored: bool
 
     def of_scenes(self, chosen: Mask) -> Samples:
         return self.samples if chosen.all() else self.samples.select(chosen[self.scenes])
@@ -48,12 +50,13 @@ def cut_positives(
         raise DataError(f"No box of {job.label!r} suits its window. `brfkit inspect` shows them.")
     jitter = strain or float(settings.jitter)
     copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if jitter else 1
-    copies += copies % 2 * settings.mirror
+    mirror = not is_one_handed(scenes) if settings.mirror == "auto" else settings.mirror
+    copies += copies % 2 * mirror
     chosen = np.arange(len(boxes) * copies)
     if len(chosen) > limit:
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
     owners, boxes = owners[chosen // copies], boxes[chosen // copies]
-    poses = _poses(boxes, (chosen % 2 == 1) & settings.mirror, jitter, job, rng)
+    poses = _poses(boxes, (chosen % 2 == 1) & mirror, jitter, job, rng)
     in_grey = rng.random(len(boxes)) < GREY_SHARE
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
@@ -86,7 +89,7 @@ def cut_positives(
         )
     if not usable.all():
         samples, owners = samples.select(usable), owners[usable]
-    return Positives(samples, owners, float(1 - usable.mean()))
+    return Positives(samples, owners, float(1 - usable.mean()), mirror)
 
 
 def _poses(boxes: Floats, mirrored: Mask, jitter: float, job: Job, rng: Rng) -> Floats:

@@ -19,7 +19,7 @@ from brfkit.runtime.detector import Detector
 from brfkit.runtime.head import Head
 from brfkit.spec import TABLES, Spec, SpecSource, load_spec
 from brfkit.training.fingerprints import fingerprints
-from brfkit.training.folds import choose_folds
+from brfkit.training.folds import choose_folds, divisible
 from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
 from brfkit.training.scenes import ImageStore, Scene
@@ -77,7 +77,7 @@ def train(
 
 
 def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
-    rng = job.rng(seed)
+    rng, scenes = job.rng(seed), divisible(scenes, job.label)
     positives = cut_positives(scenes, job, rng)
 
     def fit(chosen: Mask) -> tuple[Head, dict[str, Any]]:
@@ -93,11 +93,12 @@ def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[st
         trials += try_out(head, list(compress(scenes, held_out)), job, rng)
     if again_on_all:
         head, summary = fit(np.ones(len(scenes), bool))
-    calibration, figures = calibrate(trials or try_out(head, scenes, job, rng), job.spec)
+    calibration, figures = calibrate(trials, job.spec)
     return attrs.evolve(head, calibration=calibration), summary | {
         "objects": sum(len(scene.objects) for scene in scenes),
         "share_gated": positives.share_gated,
-        "validation": figures | {"folds": len(folds)} if folds else None,
+        "mirrored": positives.mirrored,
+        "validation": figures | {"folds": len(folds)},
     }
 
 

@@ -11,6 +11,7 @@ from brfkit.errors import DataError
 from brfkit.training.boosting import Task
 from brfkit.training.job import Job
 from brfkit.training.mining import Mined, Wanted, mine
+from brfkit.training.positives import cut_positives
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
 
@@ -53,6 +54,14 @@ class Trainer:
         return self._mine(
             self._field, Wanted(cascade, self.spec.samples.negatives, True, positives)
         )
+
+    def warped_positives(self, strain: float = 1.0) -> Samples:
+        """New copies of this trainer's objects, about as many as `samples.positives`.
+
+        Each is shifted and scaled afresh, and turned and stretched `strain` times as much as
+        jitter does. Objects that are held out for validation are not among them.
+        """
+        return cut_positives(self._scenes, self._job, self.rng, strain=strain).samples
 
     def keep(self, mined: Mined) -> None:
         """Add to the stored samples. Beyond their memory, the oldest make way."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import attrs
 import numpy as np
@@ -21,6 +22,7 @@ _LEAST_SIZE, _SMALL_SIZE = 20, 28
 _SIZES = {2: 36, 4: 44}
 """The size at which the window sees small objects, and larger ones at each cell size."""
 _LEAST_CELLS = 4
+_SLIP_SIZE, _SLIP_SHARE = 8, 0.12
 _ROOM_BELOW = 0.6
 _COLOUR_CHECKS = 24
 
@@ -52,6 +54,10 @@ def choose_geometry(data: Dataset, label: str, spec: Spec) -> Geometry:
     found = [(example, boxes) for example in data if len(boxes := example.boxes_of(label)[0])]
     boxes = np.concatenate([boxes for _, boxes in found])
     owners = [example for example, boxes in found for _ in boxes]
+    # Slips of the mouse must not drag the whole scan down to their size.
+    extents = np.sqrt(areas(boxes))
+    sound = extents >= min(max(_SLIP_SIZE, _SLIP_SHARE * np.median(extents)), np.median(extents))
+    boxes, owners = boxes[sound], list(compress(owners, sound))
     widths, heights = sides(boxes).T
     aspect = float(np.exp(np.median(np.log(widths / heights))))
     elongation = math.sqrt(max(aspect, 1 / aspect))

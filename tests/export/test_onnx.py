@@ -1,0 +1,64 @@
+import json
+
+import attrs
+import numpy as np
+import onnx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import brfkit
+from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx_file import onnx_model
+from brfkit.features.hog import Hog
+from brfkit.plugin import using_parts
+from brfkit.runtime.frame import Frame
+from brfkit.settings import ScanSettings
+from brfkit.testing import generated_scenes
+from tests.runtime.random_models import random_head, random_image
+
+
+@given(st.integers(0, 2**32).map(np.random.default_rng), st.integers(1, 3), st.booleans())
+@settings(max_examples=25)
+def test_random_models_give_the_same_detections(rng, heads, voting):
+    heads = tuple(random_head(rng, rng.random() < 0.3, str(index)) for index in range(heads))
+    detector = brfkit.Detector(heads, ScanSettings(int(rng.integers(1, 6)), voting=voting))
+    sizes = [(None, None), (9, 30), (45, None)][rng.integers(3)]
+    graph = OnnxRunner(onnx_model(detector, *sizes), detector.labels)
+    for shape in rng.integers(1, 90, (3, 2)).tolist():
+        image = random_image(rng, *shape, colour=rng.random() < 0.5)
+        for threshold in 0, None, 0.75:
+            expected = detector.detect(image, threshold, *sizes)
+            assert same_detections(graph.detect(image, threshold), expected)
+
+
+def test_the_file_is_self_contained_and_uncapped(detector, tmp_path):
+    brfkit.export(detector, path := tmp_path / "model.ONNX")
+    model = onnx.load(path, format="protobuf")
+    assert [(o.domain, o.version) for o in model.opset_import] == [("", 18)]
+    assert model.ir_version == 8
+    assert [port.name for port in model.graph.input] == ["image", "threshold"]
+    assert [port.name for port in model.graph.output] == ["boxes", "scores", "labels"]
+    metadata = {entry.key: json.loads(entry.value) for entry in model.metadata_props}
+    assert (metadata["labels"], metadata["spec"]) == (["face"], detector.record["spec"])
+
+    graph = OnnxRunner(path.read_bytes(), detector.labels)
+    crowd = np.tile(generated_scenes(1, objects=4).examples[0].image, (9, 9))
+    assert len(found := graph.detect(crowd)) >= 300
+    assert same_detections(found, detector.detect(crowd))
+    for shape in (1, 1), (5, 300), (64, 64, 3):
+        assert graph.detect(np.zeros(shape, np.uint8)).boxes.shape == (0, 4)
+
+
+def test_a_graph_that_differs_is_not_written(detector, tmp_path):
+    @attrs.frozen
+    class Careless(Hog):
+        name = "careless"
+
+        def onnx_planes(self, image, cell):
+            return (super().onnx_planes(image, cell) * 0.9).floor()
+
+    head = attrs.evolve(detector.heads[0], frame=Frame(Careless(), detector.heads[0].frame.window))
+    with using_parts(Careless), pytest.raises(brfkit.PluginError, match="onnx_planes"):
+        brfkit.export(attrs.evolve(detector, heads=(head,)), tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,44 @@
+"""Untrained models and images from a seed, which reach corners that trained ones do not."""
+
+import numpy as np
+from PIL import Image
+
+from brfkit.cascade import Cascade, Split, WeakLearner
+from brfkit.features.haar import Haar
+from brfkit.features.hog import Hog
+from brfkit.runtime.frame import Frame
+from brfkit.runtime.head import Calibration, Head
+from brfkit.window import Window
+
+
+def random_image(rng, height, width, colour=False):
+    coarse = rng.integers(0, 256, (height // 5 + 1, width // 5 + 1, 3), dtype=np.uint8)
+    smooth = np.asarray(Image.fromarray(coarse).resize((width, height), Image.Resampling.BICUBIC))
+    image = (smooth + rng.normal(0, rng.choice([0, 3, 60]), smooth.shape)).clip(0, 255)
+    image[: height // 4, : width // 3] = rng.choice([0, 90, 255])
+    return image.astype(np.uint8) if colour else image[..., 0].astype(np.uint8)
+
+
+def random_cascade(rng, draw_probes, spread, most_tests, count=6, real=False):
+    learners = []
+    for index in range(count):
+        tests = most_tests if index == 0 else int(rng.integers(1, most_tests + 1))
+        split = Split(draw_probes(tests), rng.normal(0, spread, tests))
+        table = rng.integers(-127, 128, 2**tests).astype(np.int8)
+        floor = rng.choice([-np.inf, rng.uniform(-150, 0)])
+        learners.append(
+            WeakLearner(split, table / 64 if real else table, floor, rng.random() < 0.3)
+        )
+    return Cascade.of(learners)
+
+
+def random_head(rng, haar, label="thing"):
+    cell, channels = int(rng.choice([2, 4])), 1 if haar else int(rng.choice([1, 3]))
+    rows, columns = rng.integers(3, 6, 2).tolist()
+    box = (rng.uniform(0.8, 1.2, 2) * (rows * cell, columns * cell)).tolist()
+    window = Window(rows, columns, cell, channels, *box, int(rng.integers(3)))
+    feature = Haar(float(rng.choice([0, 10]))) if haar else Hog()
+    cascade = random_cascade(
+        rng, lambda count: feature.probes(window, count, rng), *((0.05, 1) if haar else (20, 5))
+    )
+    return Head(label, Frame(feature, window), cascade, window.box_side, Calibration(0.01))

@@ -1,0 +1,71 @@
+"""Other processors and other installations, each in a process of its own."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import brfkit
+from brfkit.kernels.cache import _FilesNamedByKey
+from brfkit.kernels.simd import BYTE_LANES
+
+SCRIPT = """
+import numpy, brfkit
+from brfkit.kernels.simd import BYTE_LANES
+found = brfkit.load("model.brf").detect(numpy.load("image.npy"), 0)
+print(brfkit.__file__, BYTE_LANES, found.boxes.tolist(), found.scores.tolist())
+"""
+
+
+def run_elsewhere(folder, detector, image, **environment):
+    detector.save(folder / "model.brf")
+    np.save(folder / "image.npy", image)
+    result = subprocess.run(
+        [sys.executable, "-c", SCRIPT],
+        cwd=folder,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    found = detector.detect(image, 0)
+    home, lanes, results = result.stdout.strip().split(maxsplit=2)
+    assert results == f"{found.boxes.tolist()} {found.scores.tolist()}"
+    return Path(home), int(lanes)
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 features")
+@pytest.mark.parametrize(("features", "lanes"), [("+avx2", 32), ("+sse2", 16)])
+def test_narrower_registers_give_the_same(detector, unseen_scenes, tmp_path, features, lanes):
+    if lanes >= BYTE_LANES:
+        pytest.skip("this processor has nothing wider")
+    image = unseen_scenes.examples[0].image
+    target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
+    assert run_elsewhere(tmp_path, detector, image, **target)[1] == lanes
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Unix permissions")
+def test_read_only_install_with_no_home(detector, unseen_scenes, tmp_path):
+    package = tmp_path / "brfkit"
+    shutil.copytree(Path(brfkit.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
+    # A file where each cache folder should be stops root too, which permissions would not.
+    for folder in [package, *(path for path in package.rglob("*") if path.is_dir())]:
+        (folder / "__pycache__").touch()
+    nowhere = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "NUMBA_CACHE_DIR": ""}
+    home, _ = run_elsewhere(tmp_path, detector, unseen_scenes.examples[0].image, **nowhere)
+    assert home.parent == package
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_processes_that_compile_at_once_do_not_mix_their_code(tmp_path, monkeypatch):
+    first, second = (_FilesNamedByKey(str(tmp_path), "kernel", 0) for _ in range(2))
+    monkeypatch.setattr(second, "_load_index", dict)
+    monkeypatch.setattr(second, "_save_index", lambda index: None)
+    first.save("uint8", "code for uint8")
+    second.save("int32", "code for int32")
+    assert first.load("uint8") == "code for uint8"
