@@ -1,0 +1,38 @@
+"""Checks of a bootstrap strategy."""
+
+from brfkit.cascade import Cascade
+from brfkit.contracts import Bootstrap
+from brfkit.testing.comparing import untouched
+from brfkit.testing.failure import require
+from brfkit.testing.workbench import example_trainer
+
+_DRAFT = 0.01
+_LEAST_KEPT = 0.8
+
+
+def check_improve_keeps_objects(bootstrap: Bootstrap) -> None:
+    """`improve`, which refining calls, gives a cascade that still passes the objects."""
+    trainer = example_trainer(bootstrap)
+    positives = trainer.positives
+    improved = bootstrap.improve(trainer, trainer.fit(_DRAFT))
+    require(
+        isinstance(improved, Cascade),
+        f"`improve` gave {type(improved).__name__}. Cascades never change, so return the new one.",
+    )
+    kept = positives.survive(improved).mean()
+    require(
+        kept >= _LEAST_KEPT,
+        f"Only {kept:.0%} of the positives survive the cascade from `improve`. Whatever is fitted "
+        "to the mistakes must see the positives too.",
+    )
+
+
+def check_inputs_untouched(bootstrap: Bootstrap) -> None:
+    """The stored samples, which validation folds can share, are not written to."""
+    trainer = example_trainer(bootstrap)
+    stored = {"the positives": trainer.positives.values, "the negatives": trainer.negatives.values}
+    with untouched("`train`", stored):
+        bootstrap.train(trainer)
+
+
+CHECKS = (check_improve_keeps_objects, check_inputs_untouched)

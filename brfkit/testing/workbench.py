@@ -1,0 +1,66 @@
+"""Small training problems with a given part in them, for the checks and for plugins' own tests."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, lru_cache
+from typing import Any
+
+from brfkit.contracts import Part
+from brfkit.datasets.dataset import Dataset
+from brfkit.progress import Progress
+from brfkit.registry import installed, part_table, using_parts
+from brfkit.runtime.detector import Detector
+from brfkit.spec import Spec, load_spec
+from brfkit.testing.scenes import generated_scenes
+from brfkit.training.job import Job
+from brfkit.training.positives import cut_positives
+from brfkit.training.scenes import ImageStore
+from brfkit.training.train import train
+from brfkit.training.trainer import Trainer
+from brfkit.training.window_choice import choose_geometry
+
+_QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
+
+
+@cache
+def training_scenes() -> Dataset:
+    return generated_scenes(20, seed=1)
+
+
+@cache
+def unseen_scenes() -> Dataset:
+    return generated_scenes(15, seed=2)
+
+
+def offered(part: Part) -> AbstractContextManager[None]:
+    """A block in which the registry has this part, whether or not it is installed."""
+    known = any(entry.part is type(part) for entry in installed().entries)
+    return nullcontext() if known else using_parts(type(part))
+
+
+def quick_spec(part: Part | None, overrides: Mapping[str, Any] | None = None) -> Spec:
+    """The default parts but for this one, which must be on offer, with few samples."""
+    own = {part.kind: part_table(part)} if part else {}
+    return load_spec(_QUICK | own, overrides or {})
+
+
+def train_with(part: Part | None, overrides: Mapping[str, Any] | None = None) -> Detector:
+    return train(training_scenes(), quick_spec(part, overrides), threads=1)
+
+
+@lru_cache(maxsize=8)
+def trained(part: Part | None) -> Detector:
+    """One model for all the checks of a part."""
+    return train_with(part)
+
+
+def example_trainer(part: Part) -> Trainer:
+    """A new Trainer on generated scenes, with this part in its spec. Its seed is fixed."""
+    with offered(part):
+        spec = quick_spec(part)
+    data = training_scenes()
+    (label,) = data.labels
+    job = Job(label, choose_geometry(data, label, spec), spec, 1, Progress())
+    store, rng = ImageStore([job.geometry], job.levels_per_octave), job.rng(0)
+    scenes = [store.scene(example, label, job.geometry) for example in data]
+    return Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
