@@ -108,7 +108,7 @@ def test_subsets_nest_and_keep_the_share_of_empty_images(scenes):
 
 @pytest.mark.parametrize(
     ("name", "variants"),
-    [("all-parts", 24), ("ferns-figure-2", 1), ("ferns-figure-4", 4), ("ferns-figure-5b", 5)],
+    [("all-parts", 24), ("ferns-figure-2", 1), ("ferns-figure-4", 6), ("ferns-figure-5b", 6)],
 )
 def test_the_benchmarks_variants_are_valid(study, name, variants):
     table = read_toml(BENCHMARKS / f"{name}.toml") | {"data": study["data"]}
