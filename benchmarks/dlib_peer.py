@@ -13,6 +13,7 @@ from brfkit.arrays import Array, Floats
 from brfkit.boxes import areas, centres, sides
 
 C_VALUES = (5, 25, 100, 400)
+_WINDOW = 80
 _CROP_CORE = 0.8
 _LOWERED_THRESHOLD = -1.0
 
@@ -31,8 +32,7 @@ class DlibDetector(Peer):
     ) -> brfkit.Detections:
         zoom = self.smallest / min_size if min_size else 1.0
         if zoom > 1 or max_size:
-            size = round(image.shape[1] * zoom), round(image.shape[0] * zoom)
-            image = np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR))
+            image = _zoomed(image, zoom)
         else:
             zoom = 1.0
         if hasattr(self.detector, "run"):
@@ -42,12 +42,13 @@ class DlibDetector(Peer):
             found, scores, _ = run([self.detector], image, 0, _LOWERED_THRESHOLD)
         corners = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
         boxes = np.reshape(corners, (-1, 4)) / zoom
-        return ranked(boxes, scores, self.label, self.growth, min_size, max_size)
+        least = min_size if max_size else None
+        return ranked(boxes, scores, self.label, self.growth, least, max_size)
 
 
-def stock_faces(growth: float) -> DlibDetector:
-    """Its window holds a face of 73 pixels."""
-    return DlibDetector(dlib.get_frontal_face_detector(), "face", 73 * growth, growth)
+def stock_faces() -> DlibDetector:
+    """Its window holds a face of 73 pixels, in a head of about 80."""
+    return DlibDetector(dlib.get_frontal_face_detector(), "face", 80)
 
 
 def train(data: brfkit.Dataset, c: float) -> DlibDetector:
@@ -59,11 +60,14 @@ def train(data: brfkit.Dataset, c: float) -> DlibDetector:
     else:
         images = [brfkit.read_image(example.image) for example in data]
         boxes = [example.boxes_of(label)[0] for example in data]
+        # Finer levels only hold objects smaller than any labelled, and cost dlib much time.
+        zoom = min(_WINDOW / 0.8 / np.sqrt(np.percentile(areas(np.concatenate(boxes)), 2)), 1)
+        images, boxes = [_zoomed(image, zoom) for image in images], [own * zoom for own in boxes]
     every = np.concatenate(boxes)
     aspect = np.median(sides(every)[:, 0] / sides(every)[:, 1])
     options = dlib.simple_object_detector_training_options()
     options.C, options.num_threads, options.add_left_right_image_flips = c, 1, True
-    options.detection_window_size = int(min(80 * 80, np.percentile(areas(every), 2)))
+    options.detection_window_size = int(min(_WINDOW**2, np.percentile(areas(every), 2)))
     options.upsample_limit = 0
     reachable = [own[areas(own) >= options.detection_window_size] for own in boxes]
     whole = [index for index, own in enumerate(boxes) if len(own) == len(reachable[index])]
@@ -75,6 +79,11 @@ def train(data: brfkit.Dataset, c: float) -> DlibDetector:
     growth = 1 / _CROP_CORE if from_crops else 1.0
     side = min(detector.detection_window_width, detector.detection_window_height)
     return DlibDetector(detector, label, side * growth, growth)
+
+
+def _zoomed(image: Array, zoom: float) -> Array:
+    size = round(image.shape[1] * zoom), round(image.shape[0] * zoom)
+    return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR))
 
 
 def _rectangles(boxes: Floats, aspect: float) -> list[Any]:

@@ -21,12 +21,11 @@ _TRAINED_WINDOW = 40, 16
 
 @attrs.frozen
 class OpenCvCascade(Peer):
-    """A detection's score is its number of neighbours, with the last stage's sum for ties."""
+    """A detection's score is its number of neighbours."""
 
     cascade: Any
     label: str
     scale_step: float
-    growth: float = 1.0
     inner_share: float = 1.0
 
     def detect(
@@ -41,11 +40,11 @@ class OpenCvCascade(Peer):
         found, neighbours = self.cascade.detectMultiScale2(grey, self.scale_step, 1, 0, least, most)
         boxes = np.reshape(found, (-1, 4)).astype(float)
         boxes[:, 2:] += boxes[:, :2]
-        return ranked(boxes, neighbours, self.label, self.growth)
+        return ranked(boxes, neighbours, self.label)
 
 
-def stock_faces(file: Path, growth: float) -> OpenCvCascade:
-    return OpenCvCascade(cv2.CascadeClassifier(str(file)), "face", 1.2, growth)
+def stock_faces(file: Path) -> OpenCvCascade:
+    return OpenCvCascade(cv2.CascadeClassifier(str(file)), "face", 1.2)
 
 
 def stock_file(name: str) -> Path:
@@ -74,7 +73,9 @@ def train(data: brfkit.Dataset, program: Path, feature: str) -> OpenCvCascade:
             "h": _TRAINED_WINDOW[1],
             "featureType": feature,
             "numThreads": 1,
-            "acceptanceRatioBreakValue": 1e-4,
+            "precalcValBufSize": 4096,
+            "precalcIdxBufSize": 4096,
+            "numStages": 10,
         }
         arguments = [text for key, value in options.items() for text in (f"-{key}", str(value))]
         subprocess.run([program, *arguments], cwd=folder, check=True, capture_output=True)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,6 +19,11 @@ class Peer(ABC):
         """All detections, with the threshold lowered to show the whole curve."""
 
 
+def grown(found: brfkit.Detections, growth: float) -> brfkit.Detections:
+    middles, half = centres(found.boxes), sides(found.boxes) * growth / 2
+    return attrs.evolve(found, boxes=np.hstack([middles - half, middles + half]))
+
+
 def ranked(
     boxes: Floats,
     scores: ArrayLike,
@@ -27,12 +33,8 @@ def ranked(
     max_size: float | None = None,
 ) -> brfkit.Detections:
     """Best first, grown to the labels' convention, and without boxes well outside the sizes."""
-    half = sides(boxes) * growth / 2
-    found = brfkit.Detections(
-        np.hstack([centres(boxes) - half, centres(boxes) + half]),
-        np.asarray(scores, float).reshape(-1),
-        np.full(len(boxes), label),
-    )
-    sizes = 2 * half.min(axis=1)
+    scores = np.asarray(scores, float).reshape(-1)
+    found = grown(brfkit.Detections(boxes, scores, np.full(len(boxes), label)), growth)
+    sizes = sides(found.boxes).min(axis=1)
     found = found.select((sizes >= 0.85 * (min_size or 0)) & (sizes <= 1.15 * (max_size or np.inf)))
     return found.select(np.argsort(-found.scores, kind="stable"))

@@ -1,13 +1,16 @@
 """The public data sets, as training and test jobs."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import attrs
 
 import brfkit
 from brfkit.boxes import Similarity, iou
+from brfkit.evaluation.evaluate import Metrics
 from brfkit.evaluation.matching import uiuc_similarity
+from brfkit.evaluation.timing import timed_detections
 
 
 @attrs.frozen
@@ -21,6 +24,16 @@ class Test:
     max_size: float | None = None
     similarity: Similarity = iou
 
+    def measure(
+        self, detect, thresholds: dict[str, float], repeats: int = 1
+    ) -> tuple[Metrics, float]:
+        """The figures of detect(image, min_size, max_size), and its seconds an image."""
+        data = self.read()
+        found, seconds = timed_detections(
+            lambda image: detect(image, self.min_size, self.max_size), data, repeats
+        )
+        return brfkit.measure(found, data, thresholds, 0.5, self.similarity).overall, seconds
+
 
 @attrs.frozen
 class Task:
@@ -28,15 +41,20 @@ class Task:
     tests: list[Test]
 
 
+def detect_all(detector: brfkit.Detector, image, min_size, max_size) -> brfkit.Detections:
+    """brfkit's whole curve, on one thread."""
+    return detector.detect(image, 0, min_size, max_size, threads=1)
+
+
 def tasks(root: Path) -> dict[str, Task]:
     def labelled(
         folder: str, split: str | None = None, *labels: str
     ) -> Callable[[], brfkit.Dataset]:
-        return lambda: brfkit.read_dataset(root / folder, split, labels)
+        return partial(brfkit.read_dataset, root / folder, split, labels)
 
     def cropped(crops: str, negatives: str, label: str) -> Callable[[], brfkit.Dataset]:
-        return lambda: brfkit.read_dataset(
-            labels=label, crops=root / crops, negatives=root / negatives
+        return partial(
+            brfkit.read_dataset, labels=label, crops=root / crops, negatives=root / negatives
         )
 
     def cars(name: str, folder: str, min_size: float, max_size: float) -> Test:

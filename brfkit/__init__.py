@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from brfkit.images import read_image
     from brfkit.runtime.detector import Detections, Detector
     from brfkit.spec import Spec, load_spec
+    from brfkit.studies.comparison import compare
     from brfkit.training.refine import refine
     from brfkit.training.train import train
 
@@ -26,6 +27,7 @@ _HOMES = {
     "Evaluation": "evaluation.evaluate",
     "Example": "datasets.dataset",
     "Spec": "spec",
+    "compare": "studies.comparison",
     "evaluate": "evaluation.evaluate",
     "export": "exchange",
     "load": "exchange",
@@ -51,6 +53,7 @@ __all__ = [
     "Spec",
     "SpecError",
     "__version__",
+    "compare",
     "evaluate",
     "export",
     "load",

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import skimage.data
 
 from brfkit.datasets.dataset import Dataset, Example
@@ -25,7 +26,9 @@ def demo_data() -> Dataset:
     ]
     photographs = [getattr(skimage.data, name)() for name in _FACELESS.split()]
     photographs += skimage.data.stereo_motorcycle()[:1]
-    return Dataset.of(faces + [Example(image, image.shape[:2]) for image in photographs])
+    # So few photographs go further when turned.
+    turned = [np.rot90(image, turns) for image in photographs for turns in range(4)]
+    return Dataset.of(faces + [Example(image, image.shape[:2]) for image in turned])
 
 
 def run_demo(folder: Path, progress: Progress) -> tuple[Detector, Detections, list[Path]]:

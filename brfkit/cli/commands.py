@@ -1,11 +1,12 @@
 """Each command's arguments and help."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
 import brfkit
+from brfkit.cli.studies import compare
 
 app = App(
     name="brfkit",
@@ -15,6 +16,7 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
+app.command(compare)
 
 Model = Annotated[Path, Parameter(help="A model file.")]
 Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
@@ -160,24 +162,25 @@ def evaluate(
     min_size: MinSize = None,
     max_size: MaxSize = None,
     json: Json = False,
+    report: Annotated[Path | None, Parameter(help="Also write an HTML report here.")] = None,
     threads: Threads = None,
 ) -> None:
     """Measure a model on labelled images."""
     from brfkit.cli import console, summaries
 
     detector = brfkit.load(model)
+    if report:
+        console.check_output(report, model, data)
     with console.progress() as progress:
         dataset = brfkit.read_dataset(data, split, negatives=negatives)
         console.note_problems(dataset)
-        result = brfkit.evaluate(
-            detector,
-            dataset,
-            iou,
-            min_size=min_size,
-            max_size=max_size,
-            threads=threads,
-            progress=progress,
-        )
+        options: dict[str, Any] = {"min_size": min_size, "max_size": max_size, "progress": progress}
+        if report:
+            from brfkit.studies.model_report import write_report
+
+            result = write_report(detector, dataset, report, iou, title=model.name, **options)
+        else:
+            result = brfkit.evaluate(detector, dataset, iou, threads=threads, **options)
     if json:
         console.print_json(result.to_dict())
     else:

@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
 from brfkit.arrays import Bytes
 from brfkit.datasets.dataset import Dataset
 from brfkit.images import read_image
-from brfkit.runtime.detector import Detections
+
+Found = TypeVar("Found")
 
 
 def timed_detections(
-    detect: Callable[[Bytes], Detections], data: Dataset, repeats: int = 1
-) -> tuple[list[Detections], float]:
+    detect: Callable[[Bytes], Found], data: Dataset, repeats: int = 1
+) -> tuple[list[Found], float]:
     """Each example's detections, and the mean seconds that an image took.
 
     Decoding is left out, and so is a first call that may compile. With `repeats`, an image counts

@@ -4,11 +4,14 @@ import numpy as np
 
 from brfkit.arrays import Array
 from brfkit.cascade import COLUMN, PLANE, ROW, WEIGHT
+from brfkit.exporters.onnx_dense import dense_count, run_densely
 from brfkit.graph import Tensor
 from brfkit.runtime.head import Head
 from brfkit.runtime.program import compile_cascade
 
-_LOADS_A_BLOCK = 30_000
+_DENSE_WINDOWS = 2000
+_LEAST_LOADS = 30
+_LOADS_A_BLOCK = 60_000
 """A block takes as many weak learners as make this many loads. Fewer spend their time starting
 operators; more work on windows that are already rejected."""
 
@@ -36,49 +39,66 @@ def scan(head: Head, planes: Tensor, gains: Tensor | None, windows: Tensor) -> l
     floors = graph.constant(program.floors[:, None], sum_type)
     carries = graph.constant(~program.restarts, sum_type)
     stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
+    staged, least_size = bool(program.restarts[1:].any()), max(_LEAST_LOADS // (bits * terms), 1)
     flat_planes, flat_gains = planes.reshape(-1), gains and gains.reshape(-1)
 
-    def run_block(first: Tensor, windows: Tensor, stage: Tensor, total: Tensor) -> list[Tensor]:
+    def run_block(first: Tensor, windows: Tensor, *sums: Tensor) -> list[Tensor]:
         alive = windows.length()
-        size = (first.like([_LOADS_A_BLOCK // (bits * terms)]) / alive).maximum(1)
-        block = slice(first, (first + size).minimum(stage_ends.take(first)))
-        response = None
-        for term, weights in enumerate(probes[..., WEIGHT].transpose(2, 0, 1)):
-            places = term_offsets[term][block] + windows
-            values = flat_planes.op("GatherElements", places.reshape(-1))
-            values = values.op("Reshape", places.op("Shape", dtype=np.int64))
-            response = _add_term(response, values, weights, block)
+        size = (first.like([_LOADS_A_BLOCK // (bits * terms)]) / alive).maximum(least_size)
+        stop = (first + size).minimum(stage_ends.take(first))
+
+        def block(values: Tensor) -> Tensor:
+            return values.op("Slice", first, stop)
+
+        shape, response = graph.integers([-1, bits, alive]), None
+        for offsets, weights in zip(
+            term_offsets, probes[..., WEIGHT].transpose(2, 0, 1), strict=True
+        ):
+            places = (block(offsets) + windows).reshape(-1)
+            values = flat_planes.op("GatherElements", places).op("Reshape", shape)
+            if response is not None and (weights == -1).all():
+                response -= values
+                continue
+            if not (weights == 1).all():
+                values *= block(graph.constant(weights[..., None]).cast(values.dtype))
+            response = values if response is None else response + values
         assert response is not None
         response = response.cast(np.float32)
         if flat_gains is not None:
             response *= flat_gains.op("GatherElements", windows)
-        passed = (response > thresholds[block]).cast(np.float32)
+        passed = (response > block(thresholds)).cast(np.float32)
         codes = graph.constant(1 << np.arange(bits), np.float32).op("MatMul", passed).cast(np.int32)
-        added = tables[block].op("GatherElements", codes, axis=1).op("CumSum", np.int64(0))
-        stage *= carries.take(first)
-        needed = (floors[block] - added).op("ReduceMax", [0], keepdims=0)
-        kept = (stage >= needed).op("NonZero", dtype=np.int64).reshape(-1)
+        added = block(tables).op("GatherElements", codes, axis=1).op("CumSum", np.int64(0))
+        if staged:
+            sums = sums[0] * carries.take(first), sums[1]
+        needed = (block(floors) - added).op("ReduceMax", [0], keepdims=0)
+        kept = (sums[0] >= needed).op("NonZero", dtype=np.int64).reshape(-1)
         gained = added.take(-1)
-        state = windows, stage + gained, total + gained
-        return [block.stop, *(values.op("GatherElements", kept) for values in state)]
+        state = windows, *(values + gained for values in sums)
+        return [stop, *(values.op("GatherElements", kept) for values in state)]
 
     if flat_gains is not None:
         windows = windows.op("Compress", flat_gains.op("GatherElements", windows) > 0)
-    zeros = windows.cast(sum_type) * 0
-    _, windows, _, totals = graph.repeat_while(
+
+    def from_the_start() -> list[Tensor]:
+        return [graph.integers([0]), windows, windows.cast(sum_type) * 0]
+
+    def after_dense() -> list[Tensor]:
+        survivors, sums = run_densely(head, planes, windows)
+        return [graph.integers([dense_count(head)]), survivors, sums.cast(sum_type)]
+
+    first, survivors, sums = (
+        graph.branch(windows.length() > _DENSE_WINDOWS, after_dense, from_the_start)
+        if dense_count(head)
+        else from_the_start()
+    )
+    # With one stage, its sum is the total.
+    _, survivors, *_, totals = graph.repeat_while(
         lambda first, windows, *_: (first < count) & (windows.length() > 0),
         run_block,
-        *(graph.integers([0]), windows, zeros, zeros),
+        *(first, survivors, *[sums] * (1 + staged)),
     )
-    return [windows, totals.cast(np.float64)]
-
-
-def _add_term(response: Tensor | None, values: Tensor, weights: Array, block: slice) -> Tensor:
-    if response is not None and (weights == -1).all():
-        return response - values
-    if not (weights == 1).all():
-        values *= values.graph.constant(weights[..., None]).cast(values.dtype)[block]
-    return values if response is None else response + values
+    return [survivors, totals.cast(np.float64)]
 
 
 def _stage_ends(restarts: Array) -> Array:

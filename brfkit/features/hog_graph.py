@@ -19,27 +19,26 @@ def hog_graph(image: Tensor, cell: int) -> Tensor:
         *(west - down, west.minimum(north), north - across, north.minimum(east)),
     ]
 
-    def cell_sums(values: Tensor) -> Tensor:
+    def cell_means(values: Tensor) -> Tensor:
         means = values.op("AveragePool", kernel_shape=[cell, cell], strides=[cell, cell])
-        return means * 4 if cell == 2 else (means * 4).floor()
+        return means if cell == 2 else (means * 4).floor() * 0.25
 
     votes = [vote.op("Relu") for vote in votes]
-    magnitude = cell_sums(across.maximum(down))
-    gradients = cell_sums(votes[0]).join(*map(cell_sums, votes[1:]), magnitude, axis=1)
-    tones = cell_sums(batch[:, :, 1:-1, 1:-1])
+    magnitude = cell_means(across.maximum(down))
+    gradients = cell_means(votes[0]).join(*map(cell_means, votes[1:]), magnitude, axis=1)
+    tones = cell_means(batch[:, :, 1:-1, 1:-1])
     wide = np.array([1, 2, 2, 2, 1])
     gain = (image.like(GAIN) / (_blur(magnitude, wide, 1) + ENERGY_FLOOR)).floor() * 2**-16
     # A product beyond float32's whole numbers is also beyond 255.
     smooth = _blur(gradients[:, :, 1:-1, 1:-1], np.array([1, 2, 1]), DIRECTIONS + 1)
     directions = (smooth * gain).floor().clip(0, 255)
     centres = tones[:, :, REACH:-REACH, REACH:-REACH]
-    difference = centres[:, :1] * 16 - (_blur(tones[:, :1], wide, 1) * 0.25).floor()
+    difference = centres[:, :1] * 64 - (_blur(tones[:, :1], wide, 1) * 0.25).floor()
     contrast = (difference * gain * 0.5).cast(np.int32).cast(np.float32) + 128
-    return directions.join(contrast.clip(0, 255), (centres * 0.25).floor(), axis=1).op(
-        "Squeeze", [0]
-    )
+    return directions.join(contrast.clip(0, 255), centres.floor(), axis=1).op("Squeeze", [0])
 
 
 def _blur(planes: Tensor, taps: Array, count: int) -> Tensor:
-    weights = np.broadcast_to(np.outer(taps, taps), (count, 1, len(taps), len(taps)))
+    """Of the kernel's cell sums, which are four times the means."""
+    weights = np.broadcast_to(4 * np.outer(taps, taps), (count, 1, len(taps), len(taps)))
     return planes.op("Conv", planes.like(weights), group=count)

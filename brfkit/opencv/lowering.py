@@ -16,7 +16,8 @@ LABEL = "object"
 _STAGE_SLACK = np.float32(1e-5)
 _LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)
 """Row and column of the block behind each bit of an LBP code, lowest first."""
-_CLEAR_MARGIN = 0.8
+_CLEAR_MARGIN = 1.2
+"""The margin that scores 0.5. F1 peaks near it for the stock face cascades."""
 
 
 def lower(file: CascadeFile, cell: int) -> Head:

@@ -10,6 +10,7 @@ from typing import Any
 
 import attrs
 import numpy as np
+from numpy.typing import ArrayLike
 
 from brfkit.arrays import Array, Floats, frozen_copy
 from brfkit.errors import SpecError
@@ -48,6 +49,10 @@ class Detections:
         return Detections(self.boxes[which], self.scores[which], self.labels[which])
 
 
+def _as_fingerprints(values: ArrayLike) -> Array:
+    return frozen_copy(values, np.uint32)
+
+
 @attrs.frozen(eq=False, repr=False)
 class Detector:
     """A trained model. It never changes, so threads can share it.
@@ -58,7 +63,7 @@ class Detector:
     heads: tuple[Head, ...]
     scan: ScanSettings
     record_json: str = "{}"
-    fingerprints: Array = attrs.field(default=np.empty(0, np.uint32), converter=frozen_copy)
+    fingerprints: Array = attrs.field(default=(), converter=_as_fingerprints)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), attrs.astuple(self, recurse=False)

@@ -36,6 +36,9 @@ def rows(boxes):
 def test_stock_cascades_give_opencvs_very_boxes(path, tmp_path):
     # The first stages alone pass many windows, so every cascade has boxes to compare.
     text = path.read_text(errors="replace")
+    # OpenCV needs this first line, which scikit-image's copy lacks.
+    text = '<?xml version="1.0"?>\n' + text[text.index("<opencv_storage") :]
+    (path := tmp_path / "whole.xml").write_text(text)
     tag = "stageThreshold" if "stageThreshold" in text else "stage_threshold"
     *early, late = re.split(f"(?=<{tag}>)", text, maxsplit=4)
     lenient = tmp_path / "lenient.xml"
@@ -191,7 +194,7 @@ def test_a_changed_number_runs_or_is_refused(exported, data, value):
     [
         ("0 -1 0 ", "0 -1 999 ", "no feature 999"),
         ("0 -1 0 ", "0 -2 0 ", "child -2"),
-        ("<rects>\n        <_>", "<rects>\n        <_>99", "leaves the window"),
+        ("<rects>\n          <_>", "<rects>\n          <_>99", "leaves the window"),
         ("HAAR", "HOG", "featureType is HOG"),
     ],
 )

@@ -1,0 +1,117 @@
+"""Time and memory as pixels, images, classes and threads grow; and start-up."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import attrs
+import numpy as np
+from PIL import Image
+
+import brfkit
+from benchmarks.measuring import heading, isolated, row, timed, timed_training
+from benchmarks.tasks import tasks
+from brfkit.testing import generated_scenes
+
+
+def run(root: Path) -> None:
+    heading("Work", "Smaller", "Larger", "Ratio of times", "Peak MB")
+    detector, chess = brfkit.train(generated_scenes()), tasks(root)["chess"]
+    tile = generated_scenes(1, size=(512, 512), objects=100).examples[0].image
+
+    for name, small, large in (
+        ("Detect, 0.8 and 8 megapixels", (768, 1024), (2432, 3232)),
+        ("Detect, 6.7 and 67 megapixels", (2592, 2592), (8192, 8192)),
+    ):
+        ((quick, _), low), ((slow, count), high) = (
+            isolated(_detect, detector, tile, size) for size in (small, large)
+        )
+        _row(f"{name} ({count:,} objects)", quick, slow, f"{low:.0f} and {high:.0f}")
+    _row(
+        "Detect in 1080p, two threads and one",
+        *(_detect(detector, tile, (1080, 1920), n)[0] for n in (2, 1)),
+    )
+
+    for counts in (200, 2000), (2000, 20_000):
+        (quick, low), (slow, high) = (
+            isolated(
+                timed_training,
+                partial(_repeated, tasks(root)["white-cells"].read, count),
+                "default",
+                1,
+            )
+            for count in counts
+        )
+        _row(
+            f"Train, {counts[0]:,} and {counts[1]:,} images",
+            quick[0][1],
+            slow[0][1],
+            f"{low:.0f} and {high:.0f}",
+        )
+    faces = tasks(root)["faces"].read
+    _row(
+        "Train faces, two threads and one",
+        *(timed_training(faces, "default", 1, n)[0][1] for n in (2, 1)),
+    )
+
+    ((one, quick),), low = isolated(
+        timed_training, partial(_only, chess.read, "white-pawn"), "default", 1
+    )
+    ((twelve, slow),), high = isolated(timed_training, chess.read, "default", 1)
+    _row("Train chess, 1 and 12 classes", quick, slow, f"{low:.0f} and {high:.0f}")
+    (test,) = chess.tests
+    times = [
+        test.measure(lambda image, *_, m=model: m.detect(image, threads=1), model.thresholds, 3)[1]
+        for model in (one, twelve)
+    ]
+    _row("Detect chess, 1 and 12 classes", *times)
+    _start_up(detector, tile)
+
+
+def _row(name: str, small: float, large: float, memory: str = "-") -> None:
+    row(name, f"{small:.3g} s", f"{large:.3g} s", f"{large / small:.1f}x", memory)
+
+
+def _detect(detector: brfkit.Detector, tile, size, threads=1) -> tuple[float, int]:
+    image = np.tile(tile, [side // len(tile) + 1 for side in size])[: size[0], : size[1]].copy()
+    runs = [
+        timed(detector.detect, image, threads=threads) for _ in range(3 if image.size > 1e7 else 10)
+    ]
+    return min(seconds for _, seconds in runs), len(runs[0][0])
+
+
+def _repeated(read, count: int) -> brfkit.Dataset:
+    data = read()
+    examples = [attrs.evolve(data.examples[index * len(data) // count]) for index in range(count)]
+    return brfkit.Dataset(examples, data.labels)
+
+
+def _only(read, label: str) -> brfkit.Dataset:
+    return read().select(label)
+
+
+def _start_up(detector: brfkit.Detector, image) -> None:
+    heading("Whole process", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        detector.save(Path(folder, "model.brf"))
+        Image.fromarray(image).save(Path(folder, "image.png"))
+
+        def seconds(*arguments: str) -> float:
+            command = [sys.executable, "-m", "brfkit", *arguments]
+            environment = os.environ | {"NUMBA_CACHE_DIR": folder}
+            return timed(
+                subprocess.run,
+                command,
+                cwd=folder,
+                env=environment,
+                check=True,
+                capture_output=True,
+            )[1]
+
+        detect = "detect", "model.brf", "image.png"
+        row("`brfkit --help`", f"{min(seconds('--help') for _ in range(5)):.2f}")
+        row("`brfkit detect`, the first time", f"{seconds(*detect):.1f}")
+        row("`brfkit detect`", f"{min(seconds(*detect) for _ in range(5)):.2f}")
