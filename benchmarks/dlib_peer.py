@@ -1,5 +1,6 @@
 """dlib's HOG and structural SVM: its trainer, and its stock face detector."""
 
+import os
 from typing import Any
 
 import attrs
@@ -57,6 +58,8 @@ def train(data: brfkit.Dataset, c: float) -> DlibDetector:
     from_crops = any(example.is_crop for example in data)
     if from_crops:
         images, boxes = _paste_crops(data)
+        zoom = float(os.environ["Z"])
+        images, boxes = [_zoomed(image, zoom) for image in images], [own * zoom for own in boxes]
     else:
         images = [brfkit.read_image(example.image) for example in data]
         boxes = [example.boxes_of(label)[0] for example in data]

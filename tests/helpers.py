@@ -3,8 +3,7 @@ import json
 import numpy as np
 from PIL import Image
 
-QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
-"""A spec that trains on generated scenes in a fraction of a second."""
+from brfkit.testing.workbench import QUICK
 
 QUICK_FLAGS = [
     text

@@ -43,7 +43,8 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
         print(printable(f"Since refined by {refinement['bootstrap']['name']}:"))
         show_refinement(refinement)
     if with_spec and "spec" in model:
-        print(printable(f"Seed {model['seed']}; plugins {model['plugins']}"))
+        packages = ", ".join(" ".join(package) for package in model["plugins"].items())
+        print(printable(f"Trained with seed {model['seed']} by {packages}."))
         for name, table in model["spec"].items():
             options = ", ".join(f"{key} = {json.dumps(value)}" for key, value in table.items())
             print(printable(f"[{name}] {options}"))

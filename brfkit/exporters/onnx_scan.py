@@ -1,5 +1,7 @@
 """The scanner as a graph: blocks of weak learners, with the survivors compacted after each."""
 
+from functools import partial
+
 import numpy as np
 
 from brfkit.arrays import Array
@@ -10,10 +12,11 @@ from brfkit.runtime.head import Head
 from brfkit.runtime.program import compile_cascade
 
 _DENSE_WINDOWS = 2000
-_LEAST_LOADS = 30
-_LOADS_A_BLOCK = 60_000
-"""A block takes as many weak learners as make this many loads. Fewer spend their time starting
-operators; more work on windows that are already rejected."""
+"""With fewer, the many small operators of the dense phase cost more than they save."""
+_FEW_WINDOWS = 256
+"""Operators are quick only along a long last axis. With fewer windows, the tests go there."""
+_LOADS_A_BLOCK, _LEAST_LOADS_A_WINDOW = 60_000, 30
+"""A smaller block spends its time starting operators, and a larger one on rejected windows."""
 
 
 def scan(head: Head, planes: Tensor, gains: Tensor | None, windows: Tensor) -> list[Tensor]:
@@ -21,84 +24,109 @@ def scan(head: Head, planes: Tensor, gains: Tensor | None, windows: Tensor) -> l
 
     planes: (planes, H, W). gains: like one plane. windows: int32 (n,), top left cells in a plane.
     """
-    graph, program = planes.graph, compile_cascade(head.cascade, plain_bytes=False)
-    count, bits, terms = len(head.cascade), len(program.bits), len(program.terms)
-    probes = program.probes.reshape(count, bits, terms, 4)
-    height, width = planes.length(1).cast(np.int32), planes.length(2).cast(np.int32)
-
-    def by_term(axis: int) -> Tensor:
-        return graph.constant(probes[..., axis].transpose(2, 0, 1), np.int16).cast(np.int32)
-
-    offsets = (by_term(PLANE) * height + by_term(ROW)) * width + by_term(COLUMN)
-    term_offsets = [offsets.take(term).reshape(count, bits, 1) for term in range(terms)]
-    thresholds = graph.constant(np.reshape(np.asarray(program.thresholds), (count, bits, 1)))
-    # Whole numbers are exact in float32 far beyond any sum of int8 tables.
-    sum_type = np.float32 if program.real_tables is None else np.float64
-    entries = program.byte_tables if program.real_tables is None else program.real_tables
-    tables = graph.constant(np.asarray(entries)[: count << bits].reshape(count, -1)).cast(sum_type)
-    floors = graph.constant(program.floors[:, None], sum_type)
-    carries = graph.constant(~program.restarts, sum_type)
-    stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
-    staged, least_size = bool(program.restarts[1:].any()), max(_LEAST_LOADS // (bits * terms), 1)
-    flat_planes, flat_gains = planes.reshape(-1), gains and gains.reshape(-1)
-
-    def run_block(first: Tensor, windows: Tensor, *sums: Tensor) -> list[Tensor]:
-        alive = windows.length()
-        size = (first.like([_LOADS_A_BLOCK // (bits * terms)]) / alive).maximum(least_size)
-        stop = (first + size).minimum(stage_ends.take(first))
-
-        def block(values: Tensor) -> Tensor:
-            return values.op("Slice", first, stop)
-
-        shape, response = graph.integers([-1, bits, alive]), None
-        for offsets, weights in zip(
-            term_offsets, probes[..., WEIGHT].transpose(2, 0, 1), strict=True
-        ):
-            places = (block(offsets) + windows).reshape(-1)
-            values = flat_planes.op("GatherElements", places).op("Reshape", shape)
-            if response is not None and (weights == -1).all():
-                response -= values
-                continue
-            if not (weights == 1).all():
-                values *= block(graph.constant(weights[..., None]).cast(values.dtype))
-            response = values if response is None else response + values
-        assert response is not None
-        response = response.cast(np.float32)
-        if flat_gains is not None:
-            response *= flat_gains.op("GatherElements", windows)
-        passed = (response > block(thresholds)).cast(np.float32)
-        codes = graph.constant(1 << np.arange(bits), np.float32).op("MatMul", passed).cast(np.int32)
-        added = block(tables).op("GatherElements", codes, axis=1).op("CumSum", np.int64(0))
-        if staged:
-            sums = sums[0] * carries.take(first), sums[1]
-        needed = (block(floors) - added).op("ReduceMax", [0], keepdims=0)
-        kept = (sums[0] >= needed).op("NonZero", dtype=np.int64).reshape(-1)
-        gained = added.take(-1)
-        state = windows, *(values + gained for values in sums)
-        return [stop, *(values.op("GatherElements", kept) for values in state)]
-
-    if flat_gains is not None:
-        windows = windows.op("Compress", flat_gains.op("GatherElements", windows) > 0)
+    graph, blocks = planes.graph, _Blocks(head, planes, gains)
+    if blocks.gains is not None:
+        windows = windows.op("Compress", blocks.gains.op("GatherElements", windows) > 0)
 
     def from_the_start() -> list[Tensor]:
-        return [graph.integers([0]), windows, windows.cast(sum_type) * 0]
+        return [graph.integers([0]), windows, windows.cast(blocks.sum_type) * 0]
 
     def after_dense() -> list[Tensor]:
-        survivors, sums = run_densely(head, planes, windows)
-        return [graph.integers([dense_count(head)]), survivors, sums.cast(sum_type)]
+        return [graph.integers([dense_count(head)]), *run_densely(head, planes, windows)]
 
-    first, survivors, sums = (
+    state = (
         graph.branch(windows.length() > _DENSE_WINDOWS, after_dense, from_the_start)
         if dense_count(head)
         else from_the_start()
     )
     # With one stage, its sum is the total.
-    _, survivors, *_, totals = graph.repeat_while(
-        lambda first, windows, *_: (first < count) & (windows.length() > 0),
-        run_block,
-        *(first, survivors, *[sums] * (1 + staged)),
-    )
-    return [survivors, totals.cast(np.float64)]
+    state += state[-1:] * blocks.staged
+    for least, windows_last in (_FEW_WINDOWS, True), (0, False):
+        state = graph.repeat_while(
+            partial(blocks.remain, least), partial(blocks.run, windows_last), *state
+        )
+    return [state[1], state[-1].cast(np.float64)]
+
+
+class _Blocks:
+    """A head's arrays as tensors with a row for each weak learner, and the step that runs some."""
+
+    def __init__(self, head: Head, planes: Tensor, gains: Tensor | None) -> None:
+        graph, program = planes.graph, compile_cascade(head.cascade, plain_bytes=False)
+        self.count, self.bits = count, bits = len(head.cascade), len(program.bits)
+        probes = program.probes.reshape(count, bits, -1, 4).transpose(3, 2, 0, 1)
+        plane, row, column = (
+            graph.constant(probes[axis]).cast(np.int32) for axis in (PLANE, ROW, COLUMN)
+        )
+        height, width = (planes.length(axis).cast(np.int32) for axis in (1, 2))
+        offsets = (plane * height + row) * width + column
+        self.terms = [(offsets.take(term), weights) for term, weights in enumerate(probes[WEIGHT])]
+        self.thresholds = graph.constant(np.reshape(np.asarray(program.thresholds), (count, bits)))
+        # Whole numbers are exact in float32 far beyond any sum of int8 tables.
+        self.sum_type = np.float32 if program.real_tables is None else np.float64
+        entries = program.byte_tables if program.real_tables is None else program.real_tables
+        self.tables = graph.constant(np.asarray(entries)).cast(self.sum_type)
+        self.table_starts = graph.constant(np.arange(count) << bits, np.float32)
+        self.floors = graph.constant(program.floors, self.sum_type)
+        self.carries = graph.constant(~program.restarts, self.sum_type)
+        self.stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
+        self.staged = bool(program.restarts[1:].any())
+        self.planes, self.gains = planes.reshape(-1), gains and gains.reshape(-1)
+
+    def remain(self, least: int, first: Tensor, windows: Tensor, *_: Tensor) -> Tensor:
+        return (first < self.count) & (windows.length() > least)
+
+    def run(
+        self, windows_last: bool, first: Tensor, windows: Tensor, *sums: Tensor
+    ) -> list[Tensor]:
+        """From weak learner `first`: the next one to run, and the surviving windows and sums."""
+        graph, alive, loads = first.graph, windows.length(), self.bits * len(self.terms)
+        size = first.like([_LOADS_A_BLOCK // loads]) / alive
+        size = size.maximum(max(_LEAST_LOADS_A_WINDOW // loads, 1))
+        stop = (first + size).minimum(self.stage_ends.take(first))
+        along = 0 if windows_last else 1
+        shape = graph.integers([-1, alive] if windows_last else [alive, -1])
+
+        def block(values: Tensor) -> Tensor:
+            return values.op("Slice", first, stop).reshape(*((-1, 1) if windows_last else (-1,)))
+
+        def by_window(values: Tensor) -> Tensor:
+            return values if windows_last else values.reshape(-1, 1)
+
+        def fetch(values: Tensor, places: Tensor) -> Tensor:
+            return values.op("GatherElements", places.reshape(-1)).op("Reshape", shape)
+
+        response, corners = None, by_window(windows)
+        for offsets, weights in self.terms:
+            values = fetch(self.planes, block(offsets) + corners)
+            if response is not None and (weights == -1).all():
+                response -= values
+                continue
+            if not (weights == 1).all():
+                values *= block(graph.constant(weights).cast(values.dtype))
+            response = values if response is None else response + values
+        assert response is not None
+        response = response.cast(np.float32)
+        if self.gains is not None:
+            response *= by_window(self.gains.op("GatherElements", windows))
+
+        codes = (response > block(self.thresholds)).cast(np.float32)
+        if self.bits > 1:
+            bit_values = graph.constant(1 << np.arange(self.bits), np.float32)
+            codes = (
+                bit_values.op("MatMul", codes.reshape(-1, self.bits, alive))
+                if windows_last
+                else codes.reshape(-1, self.bits).op("MatMul", bit_values).op("Reshape", shape)
+            )
+        entries = fetch(self.tables, (codes + block(self.table_starts)).cast(np.int32))
+        added = entries.op("CumSum", np.int64(along))
+        if self.staged:
+            sums = sums[0] * self.carries.take(first), sums[1]
+        needed = (block(self.floors) - added).op("ReduceMax", [along], keepdims=0)
+        kept = (sums[0] >= needed).op("NonZero", dtype=np.int64).reshape(-1)
+        gained = added.take(-1, axis=along)
+        state = windows, *(values + gained for values in sums)
+        return [stop, *(values.op("GatherElements", kept) for values in state)]
 
 
 def _stage_ends(restarts: Array) -> Array:

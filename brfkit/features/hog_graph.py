@@ -12,21 +12,22 @@ def hog_graph(image: Tensor, cell: int) -> Tensor:
     brightness = batch[:, :1]
     right, left = brightness[:, :, 1:-1, 2:], brightness[:, :, 1:-1, :-2]
     below, above = brightness[:, :, 2:, 1:-1], brightness[:, :, :-2, 1:-1]
-    east, south, west, north = right - left, below - above, left - right, above - below
-    across, down = east.op("Abs"), south.op("Abs")
-    votes = [
-        *(east - down, east.minimum(south), south - across, south.minimum(west)),
-        *(west - down, west.minimum(north), north - across, north.minimum(east)),
-    ]
+    across, down = right - left, below - above
+    east, south = across.op("Relu"), down.op("Relu")
+    compass = [east, south, east - across, south - down]
 
     def cell_means(values: Tensor) -> Tensor:
-        means = values.op("AveragePool", kernel_shape=[cell, cell], strides=[cell, cell])
+        return values.op("AveragePool", kernel_shape=[cell, cell], strides=[cell, cell])
+
+    def in_quarters(means: Tensor) -> Tensor:
         return means if cell == 2 else (means * 4).floor() * 0.25
 
-    votes = [vote.op("Relu") for vote in votes]
-    magnitude = cell_means(across.maximum(down))
-    gradients = cell_means(votes[0]).join(*map(cell_means, votes[1:]), magnitude, axis=1)
-    tones = cell_means(batch[:, :, 1:-1, 1:-1])
+    # An axis gets what its two diagonals leave, which can be worked out once for each cell.
+    diagonals = [cell_means(compass[turn].minimum(compass[(turn + 1) % 4])) for turn in range(4)]
+    axes = [cell_means(compass[turn]) - diagonals[turn] - diagonals[turn - 1] for turn in range(4)]
+    votes = [vote for pair in zip(axes, diagonals, strict=True) for vote in pair]
+    gradients = in_quarters(votes[0].join(*votes[1:], votes[0].op("Sum", *votes[1:]), axis=1))
+    magnitude, tones = gradients[:, DIRECTIONS:], in_quarters(cell_means(batch[:, :, 1:-1, 1:-1]))
     wide = np.array([1, 2, 2, 2, 1])
     gain = (image.like(GAIN) / (_blur(magnitude, wide, 1) + ENERGY_FLOOR)).floor() * 2**-16
     # A product beyond float32's whole numbers is also beyond 255.

@@ -19,7 +19,7 @@ from brfkit.training.train import train
 from brfkit.training.trainer import Trainer
 from brfkit.training.window_choice import choose_geometry
 
-_QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
+QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
 
 
 @cache
@@ -41,7 +41,7 @@ def offered(part: Part) -> AbstractContextManager[None]:
 def quick_spec(part: Part | None, overrides: Mapping[str, Any] | None = None) -> Spec:
     """The default parts but for this one, which must be on offer, with few samples."""
     own = {part.kind: part_table(part)} if part else {}
-    return load_spec(_QUICK | own, overrides or {})
+    return load_spec(QUICK | own, overrides or {})
 
 
 def train_with(part: Part | None, overrides: Mapping[str, Any] | None = None) -> Detector:

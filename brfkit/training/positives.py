@@ -42,7 +42,7 @@ class Positives:
 def cut_positives(
     scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strain: float = 0.0
 ) -> Positives:
-    """At most `limit` samples. A `strain` turns and stretches them that many times as much."""
+    """At most `limit` samples. A `strain` above 0 forces jitter, with that factor on its turns."""
     settings, limit = job.spec.samples, limit or job.capacity
     owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
     boxes = np.concatenate([scene.objects for scene in scenes])
