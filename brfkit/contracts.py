@@ -126,6 +126,8 @@ class Bootstrap(Part, ABC):
     kind = "bootstrap"
     needs_original_data: ClassVar[bool] = True
     """Whether refining needs all that the model was trained on, or just examples of the object."""
+    ends_with_fit: ClassVar[bool] = False
+    """Whether `train` returns `trainer.fit()`. Validation then repeats only that for each fold."""
 
     def train(self, trainer: Trainer) -> Cascade:
         """Train from nothing."""

@@ -1,4 +1,4 @@
-"""Options: attrs fields that carry their meaning and range, and are checked with a clear message."""
+"""Options: attrs fields that carry their meaning and range, checked with a clear message."""
 
 import math
 import numbers

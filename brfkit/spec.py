@@ -1,6 +1,7 @@
 """The spec: which parts make a detector, and with what options."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from importlib import resources
@@ -117,4 +118,5 @@ def _parse_override(text: str) -> tuple[str, Any]:
     try:
         return path, tomllib.loads(f"value = {literal}")["value"]
     except tomllib.TOMLDecodeError:
-        return path, value
+        # People type .5 and 5., which TOML does not allow.
+        return path, float(value) if re.fullmatch(r"[+-]?(\.\d+|\d+\.)", value) else value

@@ -90,6 +90,19 @@ def _five(values: Array, places: tuple[int, ...], shift: int) -> Any:
     return inner + inner + outer
 
 
+@inlined
+def _scaled(values: Any, gains: Any) -> Any:
+    """The upper 16 bits of each product, which is one instruction."""
+    return convert(convert(values, np.uint32) * convert(gains, np.uint32) >> 16, np.uint16)
+
+
+@inlined
+def _aligned_zeros(count: int) -> Array:
+    """uint16 that start on a cache line, so that a register is not split over two."""
+    spare = np.zeros(count + 32, np.uint16)
+    return spare[-np.int64(spare.ctypes.data) % 64 // 2 :]
+
+
 @kernel
 def hog_planes(image: Bytes, cell: int) -> Bytes:
     """(channels, H, W) to (10 + channels, rows, columns), leaving a margin of REACH cells + 1."""
@@ -101,9 +114,9 @@ def hog_planes(image: Bytes, cell: int) -> Bytes:
     pixels, output = image.reshape(-1), planes.reshape(-1)
     pairs = cell_columns * cell // 2
     pitch = (pairs // _LANES + 3) * _LANES
-    sums = np.zeros(_RING * count * pitch, np.uint16)
-    lines = np.zeros((count + 1) * pitch, np.uint16)
-    energy_line, _gain_line = BRIGHTNESS * pitch, count * pitch
+    sums = _aligned_zeros(_RING * count * pitch)
+    lines = _aligned_zeros((count + 1) * pitch)
+    energy_line, gain_line = BRIGHTNESS * pitch, count * pitch
 
     for cell_row in range(cell_rows):
         # Whatever the cell size, sums hold four times the cell's mean.
@@ -135,32 +148,29 @@ def hog_planes(image: Bytes, cell: int) -> Bytes:
         for x in range(0, cell_columns, _LANES):
             store(lines, energy_line + x, _five(sums, ring, MAGNITUDE * pitch + x))
             store(lines, CONTRAST * pitch + x, _five(sums, ring, BRIGHTNESS * pitch + x))
-            for at in range(x, x + CONTRAST * pitch, pitch):
+        for line in range(0, CONTRAST * pitch, pitch):
+            for at in range(line, line + cell_columns, _LANES):
                 store(lines, at, _three(sums, ring[1] + at, ring[2] + at, ring[3] + at))
 
         across = (0, 1, 2, 3, 4)
         for x in range(0, columns, _LANES):
             energy = convert(_five(lines, across, energy_line + x), np.float32) + ENERGY_FLOOR
             quotient = splat(np.float32(GAIN), _LANES) / energy
-            gain = convert(convert(convert(quotient, np.int32), np.uint16), np.uint32)
-            place = row * columns + x
-            for plane in range(CONTRAST):
-                at = plane * pitch + x
-                smooth = convert(_three(lines, at + 1, at + 2, at + 3), np.uint32)
-                value = minimum(convert(smooth * gain >> 16, np.uint16), 255)
-                end = (plane + 1) * rows * columns
-                store_clipped(output, end - rows * columns + place, convert(value, np.uint8), end)
+            store(lines, gain_line + x, convert(convert(quotient, np.int32), np.uint16))
 
-            centre = load(sums, ring[2] + BRIGHTNESS * pitch + x + REACH, _LANES) << 4
-            surround = _five(lines, across, CONTRAST * pitch + x) >> 2
-            brighter = convert(convert(excess(centre, surround), np.uint32) * gain >> 17, np.uint16)
-            darker = convert(convert(excess(surround, centre), np.uint32) * gain >> 17, np.uint16)
-            value = minimum(excess(brighter + 128, darker), 255)
-            end = (CONTRAST + 1) * rows * columns
-            store_clipped(output, end - rows * columns + place, convert(value, np.uint8), end)
-
-            for plane in range(BRIGHTNESS, count):
-                value = load(sums, ring[2] + plane * pitch + x + REACH, _LANES) >> 2
-                end = (plane + 1) * rows * columns
-                store_clipped(output, end - rows * columns + place, convert(value, np.uint8), end)
+        for plane in range(count):
+            line, start = plane * pitch, (plane * rows + row) * columns
+            end, own_sums = (plane + 1) * rows * columns, ring[2] + REACH
+            for x in range(0, columns, _LANES):
+                gain = load(lines, gain_line + x, _LANES)
+                if plane < CONTRAST:
+                    value = _scaled(_three(lines, line + x + 1, line + x + 2, line + x + 3), gain)
+                elif plane == CONTRAST:
+                    centre = load(sums, own_sums + BRIGHTNESS * pitch + x, _LANES) << 4
+                    surround = _five(lines, across, line + x) >> 2
+                    brighter = _scaled(excess(centre, surround), gain) >> 1
+                    value = excess(brighter + 128, _scaled(excess(surround, centre), gain) >> 1)
+                else:
+                    value = load(sums, own_sums + line + x, _LANES) >> 2
+                store_clipped(output, start + x, convert(minimum(value, 255), np.uint8), end)
     return planes

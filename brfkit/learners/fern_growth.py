@@ -6,7 +6,7 @@ import numpy as np
 
 from brfkit.plugin import Array, Boosting, Bytes, Split, kernel
 
-_FERNS_A_POOL = 8
+_FERNS_A_POOL = 16
 
 
 def grown_ferns(boosting: Boosting, bits: int, candidates: int, rows: int) -> Iterator[Split]:

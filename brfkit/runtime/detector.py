@@ -155,7 +155,7 @@ class Detector:
 
 def objects_among(hits: Hits, head: Head, scan: ScanSettings) -> tuple[Floats, Floats]:
     """Boxes and totals after suppression, best first."""
-    boxes = boxes_at(hits.places, head.frame.window, scan.levels_per_octave)
+    boxes = boxes_at(hits.places, head.frame.window, scan.levels_per_octave, hits.shifts)
     kept, voted = suppress(boxes, hits.totals, scan)
     return voted, hits.totals[kept]
 

@@ -9,6 +9,7 @@ from brfkit.arrays import Array, Floats
 from brfkit.cascade import Cascade, probes_fit
 from brfkit.errors import ModelError
 from brfkit.options import option
+from brfkit.runtime.box_regression import BoxRegression
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.program import Program, compile_cascade
 
@@ -40,6 +41,7 @@ class Head:
     cascade: Cascade
     min_size: float
     calibration: Calibration = attrs.field(factory=Calibration)
+    regression: BoxRegression | None = None
     program: Program = attrs.field(init=False, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -48,11 +50,12 @@ class Head:
             raise ModelError(f"the label {self.label!r} is not text")
         if not frame.window.box_side / MAX_ENLARGEMENT <= self.min_size <= 1e6:
             raise ModelError(f"min_size {self.min_size!r} does not suit the window")
-        if not probes_fit(self.cascade.probes, frame.footprint):
-            raise ModelError(f"a probe lies outside its window's {frame.footprint}")
+        for part in self.cascade, self.regression:
+            if part is not None and not probes_fit(part.probes, frame.footprint):
+                raise ModelError(f"a probe lies outside its window's {frame.footprint}")
         plain_bytes = frame.dtype == np.uint8 and not frame.has_gains
         object.__setattr__(self, "program", compile_cascade(self.cascade, plain_bytes))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The program is laid out for this processor, so a copy makes its own.
-        return type(self), (self.label, self.frame, self.cascade, self.min_size, self.calibration)
+        return type(self), attrs.astuple(self, recurse=False, filter=lambda field, _: field.init)

@@ -18,6 +18,7 @@ from brfkit.errors import DataError, ModelError, PluginError
 from brfkit.files import read_bytes, write_atomically
 from brfkit.options import build
 from brfkit.registry import installed, part_table
+from brfkit.runtime.box_regression import BoxRegression
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.head import Calibration, Head
 from brfkit.settings import ScanSettings
@@ -49,9 +50,11 @@ def write_model(
         "record": record,
     }
     arrays = {
-        f"{index}.{name}": array
+        prefix + name: array
         for index, head in enumerate(heads)
-        for name, array in attrs.asdict(head.cascade, recurse=False).items()
+        for prefix, part in ((f"{index}.", head.cascade), (f"{index}.box.", head.regression))
+        if part is not None
+        for name, array in attrs.asdict(part, recurse=False).items()
     }
     write_atomically(path, pack(description, arrays | {"fingerprints": fingerprints}))
 
@@ -109,10 +112,7 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
     if version != FORMAT_VERSION:
         raise _NewerFormatError(version) if version > FORMAT_VERSION else ModelError("bad version")
     heads = tuple(
-        _assemble_head(
-            table, {name: arrays[f"{index}.{name}"] for name in attrs.fields_dict(Cascade)}
-        )
-        for index, table in enumerate(description["heads"])
+        _assemble_head(table, arrays, index) for index, table in enumerate(description["heads"])
     )
     if not heads:
         raise ModelError("it has no heads")
@@ -121,7 +121,7 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
     return heads, scan, dict(description["record"]), fingerprints
 
 
-def _assemble_head(table: Any, arrays: Mapping[str, Array]) -> Head:
+def _assemble_head(table: Any, arrays: Mapping[str, Array], index: int) -> Head:
     registry, name = installed(), table["feature"]["name"]
     if all(entry.part.name != name for entry in registry.of_kind(Feature)):
         package = table["feature_package"]
@@ -132,4 +132,8 @@ def _assemble_head(table: Any, arrays: Mapping[str, Array]) -> Head:
         registry.create(Feature, table["feature"]), build(Window, table["window"], "window")
     )
     calibration = build(Calibration, table["calibration"], "calibration")
-    return Head(table["label"], frame, Cascade(**arrays), table["min_size"], calibration)
+    cascade = Cascade(*(arrays[f"{index}.{field.name}"] for field in attrs.fields(Cascade)))
+    regression = None
+    if (probes := arrays.get(f"{index}.box.probes")) is not None:
+        regression = BoxRegression(probes, arrays[f"{index}.box.coefficients"])
+    return Head(table["label"], frame, cascade, table["min_size"], calibration, regression)

@@ -103,7 +103,7 @@ def _look_up_reals(tables: Array, start: int, size: int, codes: Any) -> Any:
 
 
 @inlined
-def _lay_out(probes: Array, height: int, width: int) -> tuple[Array, Array]:
+def lay_out(probes: Array, height: int, width: int) -> tuple[Array, Array]:
     """Each term's offset in the flat planes, and its weight."""
     terms = probes.reshape(-1)
     offsets, weights = np.empty(len(terms) // 4, np.int32), np.empty(len(terms) // 4, np.int32)
@@ -137,7 +137,7 @@ def _scan(
     wanted = np.zeros(end, np.uint8)
     for row in range(top, bottom):
         wanted[row * width + left : row * width + right] = 1
-    offsets, weights = _lay_out(probes, height, width)
+    offsets, weights = lay_out(probes, height, width)
 
     places, totals = np.empty(end, np.int32), np.empty(end + lanes, floors.dtype)
     found = lookups = 0

@@ -37,11 +37,13 @@ class Hits:
     """The windows that survive a cascade, ordered by level, row and column.
 
     places: int (n, 3) level, row and column. totals: (n,) sums of look-ups.
+    shifts: (n, 4) from the head's box regression, or (n, 0) if it has none.
     windows, lookups: how many windows were scanned, and the table look-ups that they needed.
     """
 
     places: Array
     totals: Floats
+    shifts: Floats
     windows: int
     lookups: int
 
@@ -83,12 +85,16 @@ def grids(
     return found
 
 
-def boxes_at(places: Array, window: Window, levels_per_octave: int) -> Floats:
+def boxes_at(
+    places: Array, window: Window, levels_per_octave: int, shifts: Floats | None = None
+) -> Floats:
     """The object's box, in image pixels, for windows given as (n, 3) level, row and column."""
     centre = places[:, 2:0:-1] * window.cell + (window.width / 2, window.height / 2)
     half = window.box_width / 2, window.box_height / 2
-    shrinks = 2.0 ** (places[:, :1] / levels_per_octave)
-    return np.concatenate((centre - half, centre + half), axis=1) * shrinks  # type: ignore[no-any-return]
+    boxes = np.concatenate((centre - half, centre + half), axis=1)
+    if shifts is not None and shifts.size:
+        boxes += shifts * ((window.box_width, window.box_height) * 2)
+    return np.asarray(boxes * 2.0 ** (places[:, :1] / levels_per_octave))
 
 
 def pixels_under(
@@ -131,12 +137,9 @@ def search(
         frame = heads[band.windows[0][0]].frame
         image = pixels_under(pyramid, frame, shrink_at(band.level, levels_per_octave), *band.block)
         planes = frame.planes(image)
-        return [
-            scan_planes(heads[index].program, planes, heads[index].frame.gains(image), *area)
-            for index, *area in band.windows
-        ]
+        return [_scan_head(heads[index], image, planes, *area) for index, *area in band.windows]
 
-    found: list[list[Array]] = [[np.empty((0, 3))] for _ in heads]
+    found: list[list[Array]] = [[np.empty((0, 7 if head.regression else 3))] for head in heads]
     origins: list[list[tuple[int, ...]]] = [[(0, 0, 0)] for _ in heads]
     windows, lookups = [0] * len(heads), [0] * len(heads)
     threads = min(threads, 1 + cells // _CELLS_FOR_A_THREAD)
@@ -151,8 +154,21 @@ def search(
         survivors = np.concatenate(blocks)
         places = np.repeat(origins[index], [len(block) for block in blocks], axis=0)
         places[:, 1:] += survivors[:, :2].astype(np.int64)
-        hits.append(Hits(places, survivors[:, 2], windows[index], lookups[index]))
+        hits.append(Hits(places, survivors[:, 2], survivors[:, 3:], windows[index], lookups[index]))
     return hits
+
+
+def _scan_head(
+    head: Head, image: Bytes, planes: Array, rows: range, columns: range
+) -> tuple[Array, int]:
+    """As `scan_planes`, with four more columns of shifts if the head has a box regression."""
+    gains = head.frame.gains(image)
+    survivors, lookups = scan_planes(head.program, planes, gains, rows, columns)
+    if head.regression is None:
+        return survivors, lookups
+    if not len(survivors):
+        return survivors.reshape(0, 7), lookups
+    return np.hstack([survivors, head.regression.shifts(planes, gains, survivors)]), lookups
 
 
 @lru_cache(maxsize=64)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from brfkit.arrays import Mask, Rng
+from brfkit.arrays import Rng
 from brfkit.boxes import centres
 from brfkit.errors import DataError
 from brfkit.training.scenes import Scene
 
-_ENOUGH_OBJECTS = 30
+_ENOUGH_OBJECTS = 60
 _MOST_FOLDS = 5
 _PLENTY_OF_OBJECTS = 3000
 _HELD_OUT_OF_PLENTY = 600
@@ -43,8 +43,10 @@ def divisible(scenes: Sequence[Scene], label: str) -> list[Scene]:
     return [other for other in scenes if other is not scene] + halves
 
 
-def choose_folds(scenes: Sequence[Scene], share: float, rng: Rng) -> tuple[list[Mask], bool]:
-    """Masks of scenes to hold out in turn, and whether to train again on all afterwards.
+def choose_folds(
+    scenes: Sequence[Scene], share: float, rng: Rng
+) -> tuple[list[Scene], list[int], bool]:
+    """The scenes with their folds, those to hold out in turn, and whether that is for good.
 
     Small sets take several folds, so that validation sees enough objects. With plenty, one is
     held out for good.
@@ -65,8 +67,11 @@ def choose_folds(scenes: Sequence[Scene], share: float, rng: Rng) -> tuple[list[
                 fold_of[blocks[block]] = turn % fold_count
     folds, seen = [], 0
     for fold in range(min(fold_count, _MOST_FOLDS)):
+        if plenty and folds:
+            break
         held_out = fold_of == fold
         if seen < _ENOUGH_OBJECTS and counts[held_out].sum():
-            folds.append(held_out)
+            folds.append(fold)
             seen += counts[held_out].sum()
-    return folds, not plenty
+    numbered = zip(scenes, fold_of.tolist(), strict=True)
+    return [attrs.evolve(scene, fold=fold) for scene, fold in numbered], folds, bool(plenty)

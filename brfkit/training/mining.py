@@ -7,21 +7,20 @@ from contextlib import closing
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Bytes, Floats, Mask, Rng
+from brfkit.arrays import Array, Floats, Mask, Rng
 from brfkit.boxes import best_similarity, iou, share_inside
 from brfkit.cascade import Cascade
 from brfkit.parallel import ordered_map
 from brfkit.runtime.head import Head
 from brfkit.runtime.pyramid import shrink_at
 from brfkit.runtime.search import boxes_at, grids, pixels_under, search
+from brfkit.training.degrading import degrade
 from brfkit.training.job import Job
 from brfkit.training.mosaics import is_tile, mosaics
 from brfkit.training.positives import GREY_SHARE
-from brfkit.training.samples import Samples
+from brfkit.training.samples import Patch, Samples
 from brfkit.training.scenes import Scene
 
-_SPREAD = 2
-"""A scene gives at most this many times its share of the quota, so that many take part."""
 _SHORTLIST = 4
 """A scene's quota is drawn from this many times as many: its very worst are mostly one spot."""
 _WINDOWS_AN_OBJECT = 1000
@@ -44,12 +43,14 @@ class Wanted:
 
     hardest: those with the highest totals, instead of a fair sample.
     positives: also the best detections that overlap an object.
+    breadth: the least share of the scenes to take part. None gives more than its due.
     """
 
     cascade: Cascade | None
     count: int
     hardest: bool = False
     positives: bool = False
+    breadth: float = 0.5
 
 
 def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
@@ -60,16 +61,16 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
     order, seed = rng.permutation(len(whole)).tolist(), int(rng.integers(2**63))
     head = None if wanted.cascade is None else job.head(wanted.cascade)
     bound = job.spec.samples.mining_megapixels
-    rate = _SPREAD * count / min(sum(scene.megapixels for scene in whole) or 1, bound)
+    rate = count / wanted.breadth / min(sum(scene.megapixels for scene in whole) or 1, bound)
 
-    def visit(index: int) -> tuple[list[Bytes], list[Bytes]]:
+    def visit(index: int) -> tuple[list[Patch], list[Patch]]:
         quota = min(math.ceil(rate * whole[index].megapixels), count)
         return _visit(whole[index], head, quota, wanted, job, np.random.default_rng([seed, index]))
 
-    on_objects: list[Bytes] = []
+    on_objects: list[Patch] = []
     images, stopped = 0, "scanned every image"
 
-    def negatives() -> Iterator[Bytes]:
+    def negatives() -> Iterator[Patch]:
         nonlocal images, stopped
         found, megapixels = 0, 0.0
         with closing(ordered_map(visit, order, job.threads)) as visits:
@@ -91,7 +92,7 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
 
 def _visit(
     scene: Scene, head: Head | None, quota: int, wanted: Wanted, job: Job, rng: Rng
-) -> tuple[list[Bytes], list[Bytes]]:
+) -> tuple[list[Patch], list[Patch]]:
     frame, levels, pyramid = job.frame, job.levels_per_octave, scene.pyramid()
     if frame.window.channels > 1 and rng.random() < GREY_SHARE:
         pyramid = pyramid.without_colour()
@@ -108,12 +109,14 @@ def _visit(
     wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
     right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
 
-    def cut(chosen: Array) -> list[Bytes]:
+    def cut(chosen: Array) -> list[Patch]:
         block = frame.window.rows, frame.window.columns
-        return [
+        patches = [
             pixels_under(pyramid, frame, shrink_at(level, levels), row, column, *block)
             for level, row, column in chosen.tolist()
         ]
+        degrade(patches, job.spec.samples.degraded, rng)
+        return [(patch, scene.fold) for patch in patches]
 
     return cut(wrong), cut(right)
 

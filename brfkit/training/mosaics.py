@@ -5,6 +5,7 @@ object that must not be taken for the whole. Tiled together, they give both.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 
@@ -39,8 +40,12 @@ def mosaics(scenes: Sequence[Scene], geometry: Geometry, rng: Rng, crops: bool) 
         return []
     height, width = _tile_shape(geometry)
     count = int(np.clip(8 * len(small) / (_ROWS * _COLUMNS), *_COUNTS))
+    # A mosaic's background comes from one fold, so that its samples can be held out with that.
+    by_fold: dict[int, list[Scene]] = defaultdict(list)
+    for filler in fillers:
+        by_fold[filler.fold].append(filler)
     made = []
-    for _ in range(count):
+    for fold in rng.choice([filler.fold for filler in fillers], count).tolist():
         tiles, boxes = [], []
         for index, (share, pick, *draws) in enumerate(rng.random((_ROWS * _COLUMNS, 6)).tolist()):
             if objects and share < _OBJECT_SHARE:
@@ -50,11 +55,13 @@ def mosaics(scenes: Sequence[Scene], geometry: Geometry, rng: Rng, crops: bool) 
                 top, left = index // _COLUMNS * height, index % _COLUMNS * width
                 boxes.append([left, top, left + width, top + height])
             else:
-                filler = fillers[int(pick * len(fillers))]
+                filler = by_fold[fold][int(pick * len(by_fold[fold]))]
                 tiles.append((filler, _somewhere_in(filler, height, width, draws)))
         draw = partial(_draw, tiles, (geometry.frame.window.channels, height, width))
         corners = np.array(boxes, float).reshape(-1, 4)
-        made.append(Scene(draw, (_ROWS * height, _COLUMNS * width), corners, corners[:0]))
+        made.append(
+            Scene(draw, (_ROWS * height, _COLUMNS * width), corners, corners[:0], fold=fold)
+        )
     return made
 
 

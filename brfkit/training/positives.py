@@ -6,37 +6,38 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Bytes, Floats, Mask, Rng
+from brfkit.arrays import Array, Floats, Mask, Rng
 from brfkit.boxes import areas, centres
 from brfkit.errors import DataError
 from brfkit.parallel import ordered_map
+from brfkit.training.degrading import degrade
 from brfkit.training.job import Job
-from brfkit.training.samples import Samples
+from brfkit.training.samples import Patch, Samples
 from brfkit.training.scenes import Scene
 from brfkit.training.symmetry import is_one_handed
 from brfkit.training.warp import Pose, cut_patch
+from brfkit.window import Window
 
 GREY_SHARE = 0.25
 """A colour model sees this share of both classes in grey, so that it works on grey images too."""
 
-_TURN = math.radians(4)
 _STRETCH = 0.03
-"""Standard deviations of the jitter in angle, and in the logarithm of each side."""
+"""The standard deviation of the jitter in the logarithm of each side."""
 _MOST_COPIES = 200
 _PATCHES_A_JOB = 64
 
 
 @attrs.frozen(eq=False)
 class Positives:
-    """Samples, the index of the scene that each came from, and the share that the gate lost."""
+    """Samples, and the share that the gate lost.
+
+    shifts: (n, 4) from the window's box to each object's own, as `BoxRegression` gives them.
+    """
 
     samples: Samples
-    scenes: Array
+    shifts: Floats
     share_gated: float
     mirrored: bool
-
-    def of_scenes(self, chosen: Mask) -> Samples:
-        return self.samples if chosen.all() else self.samples.select(chosen[self.scenes])
 
 
 def cut_positives(
@@ -57,11 +58,12 @@ def cut_positives(
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
     owners, boxes = owners[chosen // copies], boxes[chosen // copies]
     poses = _poses(boxes, (chosen % 2 == 1) & mirror, jitter, job, rng)
-    in_grey = rng.random(len(boxes)) < GREY_SHARE
+    in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
+    folds = np.array([scene.fold for scene in scenes])[owners]
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
 
-    def cut(rows: Array) -> list[Bytes]:
+    def cut(rows: Array) -> list[Patch]:
         patches, current = [], -1
         for row in rows.tolist():
             if owners[row] != current:
@@ -73,7 +75,8 @@ def cut_positives(
             if in_grey[row]:
                 patch[1:] = 128
             patches.append(patch)
-        return patches
+        degrade(patches, settings.degraded, np.random.default_rng([seed, rows[0]]))
+        return list(zip(patches, folds[rows].tolist(), strict=True))
 
     # Jobs end where scenes do, so that no image is decoded twice.
     scene_starts = np.flatnonzero(np.diff(owners)) + 1
@@ -88,8 +91,16 @@ def cut_positives(
             "little contrast. Lower its limit, or use another feature."
         )
     if not usable.all():
-        samples, owners = samples.select(usable), owners[usable]
-    return Positives(samples, owners, float(1 - usable.mean()), mirror)
+        samples = samples.select(usable)
+    shifts = _shifts(boxes, poses, job.frame.window)[usable]
+    return Positives(samples, shifts, float(1 - usable.mean()), mirror)
+
+
+def _shifts(boxes: Floats, poses: Floats, window: Window) -> Floats:
+    corners = (boxes.reshape(-1, 2, 2) - poses[:, None, :2]) / poses[:, None, 2:4]
+    # A mirrored patch swaps left and right.
+    corners = np.sort(corners, axis=1) / (window.box_width, window.box_height)
+    return np.asarray(corners.reshape(-1, 4) - (-0.5, -0.5, 0.5, 0.5))
 
 
 def _poses(boxes: Floats, mirrored: Mask, jitter: float, job: Job, rng: Rng) -> Floats:
@@ -104,6 +115,8 @@ def _poses(boxes: Floats, mirrored: Mask, jitter: float, job: Job, rng: Rng) -> 
         shrinks *= np.exp(rng.normal(0, jitter * _STRETCH, (count, 1)) * (1, -1))
         # The same angle moves the ends of a long object further.
         squareness = window.box_side / max(window.box_width, window.box_height)
-        angles = rng.normal(0, jitter * _TURN * math.sqrt(squareness), count)
+        angles = rng.normal(
+            0, jitter * math.radians(job.spec.samples.turn) * math.sqrt(squareness), count
+        )
     shrinks[mirrored, 0] *= -1
     return np.column_stack([middles, shrinks, angles])

@@ -30,7 +30,7 @@ from brfkit.training.window_choice import Geometry
 _SHARE_NEEDED = 0.9
 _ENOUGH_NEW_OBJECTS = 50
 _STRAINED_SAMPLES = 2000
-_STRAIN = 3.0
+_STRAIN = 2.0
 _RECALL_SCENES = 300
 
 
@@ -108,7 +108,7 @@ def _refine_head(
     rng = job.rng(seed, stream=1)
     field = [scene for scene, new in zip(scenes, is_new, strict=True) if new and not scene.is_crop]
     trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng, field)
-    refined = job.head(job.spec.bootstrap.improve(trainer, head.cascade))
+    refined = attrs.evolve(head, cascade=job.spec.bootstrap.improve(trainer, head.cascade))
     strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
     calibration = _carry_over(head.calibration, _totals(head, strained), _totals(refined, strained))
     refined = attrs.evolve(refined, calibration=calibration)

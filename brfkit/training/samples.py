@@ -16,32 +16,41 @@ from brfkit.training.responses import respond, respond_in_bins, run_tests
 
 _STRIP_PIXELS = 400_000
 
+Patch = tuple[Bytes, int]
+"""Pixels of `Frame.patch_shape`, and the fold of their scene."""
+
 
 @attrs.frozen(eq=False)
 class Samples:
     """values: (planes, rows, columns, n), so one value of every sample is contiguous.
 
     gains: float32 (n,), all 1 for a feature that has none.
+    folds: (n,), the `Scene.fold` that each was cut from.
     """
 
     values: Array
     gains: Array
+    folds: Array = attrs.field()
+
+    @folds.default
+    def _of_no_fold(self) -> Array:
+        return np.full(len(self.gains), -1, np.int8)
 
     @classmethod
-    def from_patches(cls, frame: Frame, patches: Iterable[Bytes], limit: int) -> "Samples":
-        """The samples of up to `limit` patches, each of `frame.patch_shape`."""
+    def from_patches(cls, frame: Frame, patches: Iterable[Patch], limit: int) -> "Samples":
+        """The samples of up to `limit` patches."""
         channels, height, width = frame.patch_shape
         cell = frame.window.cell
         step = -(-width // cell)
         values = np.empty((*frame.footprint, limit), frame.dtype)
-        gains = np.ones(limit, np.float32)
+        gains, folds = np.ones(limit, np.float32), np.empty(limit, np.int8)
         batch_size = 64 * max(1, _STRIP_PIXELS // (64 * height * width))
         remaining, done = islice(patches, limit), 0
         while batch := list(islice(remaining, batch_size)):
             # Side by side, patches are one wide image, and the feature is called once.
             strip = np.zeros((channels, height, len(batch), step * cell), np.uint8)
             for index, patch in enumerate(batch):
-                strip[:, :, index, :width] = patch
+                strip[:, :, index, :width], folds[done + index] = patch
             image = strip.reshape(channels, height, -1)[
                 :, :, : (len(batch) - 1) * step * cell + width
             ]
@@ -50,7 +59,7 @@ class Samples:
             if (strip_gains := frame.gains(image)) is not None:
                 gains[done : done + len(batch)] = strip_gains[0, ::step][: len(batch)]
             done += len(batch)
-        return cls(np.ascontiguousarray(values[..., :done]), gains[:done])
+        return cls(np.ascontiguousarray(values[..., :done]), gains[:done], folds[:done])
 
     @classmethod
     def join(cls, parts: Sequence["Samples"]) -> "Samples":

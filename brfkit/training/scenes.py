@@ -18,13 +18,17 @@ _CACHE_BYTES = 300 * 2**20
 
 @attrs.frozen(eq=False)
 class Scene:
-    """An image with one label's boxes: the `objects` to learn, and the regions to keep out of."""
+    """An image with one label's boxes: the `objects` to learn, and the regions to keep out of.
+
+    `fold` numbers the group of images that are held out together. Those of -1 never are.
+    """
 
     pyramid: Callable[[], Pyramid]
     size: tuple[int, int]
     objects: Floats
     ignored: Floats
     is_crop: bool = False
+    fold: int = -1
 
     @property
     def megapixels(self) -> float:

@@ -12,7 +12,8 @@ from brfkit.training.boosting import Boosting, Task, sum_reached_by
 
 _DETECTION_RATE = 0.99
 """However hard the task, no single floor turns away more of the positives than this allows."""
-_LEEWAY_STEPS = 64
+_FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 48
+"""An object's sum wanders from 0, so at first a window needs less room, and rejection is cheap."""
 _APPENDED_SHARE = 0.25
 
 
@@ -29,20 +30,17 @@ class SoftBooster(Booster):
     )
     balanced: bool = option(True, "Start each class with half the weight, not each sample 1/N.")
     rejection: float = option(
-        1.0,
-        "How far below 0 a sum may fall at first; twice that after 64 steps. More is slower.",
-        0,
-        1000,
+        1.6, "How far below 0 a sum may fall. More finds fainter objects, and is slower.", 0, 1000
     )
     early: bool = option(True, "Reject after every weak learner, and not just after the last.")
 
     def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
         if not (self.early or ends_stage):
             return -math.inf
-        # An unseen object's sum wanders like a random walk, so its leeway grows with the root.
-        usual = math.floor(
-            -self.rejection * (1 + math.sqrt(boosting.steps / _LEEWAY_STEPS)) / TABLE_UNIT
+        leeway = min(
+            _FIRST_LEEWAY + (1 - _FIRST_LEEWAY) * boosting.steps / _STEPS_TO_FULL_LEEWAY, 1
         )
+        usual = math.floor(-self.rejection * leeway / TABLE_UNIT)
         positive_sums = boosting.positive_sums
         if np.count_nonzero(positive_sums >= usual) >= detection_rate * len(positive_sums):
             return usual

@@ -1,13 +1,12 @@
 """Training: for each label, choose a window, validate, and fit."""
 
 import json
-from itertools import compress
 from typing import Any
 
 import attrs
 import numpy as np
 
-from brfkit.arrays import Mask
+from brfkit.cascade import Cascade
 from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
@@ -22,6 +21,7 @@ from brfkit.training.fingerprints import fingerprints
 from brfkit.training.folds import choose_folds, divisible
 from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
+from brfkit.training.ridge import fit_boxes
 from brfkit.training.scenes import ImageStore, Scene
 from brfkit.training.trainer import Trainer
 from brfkit.training.validation import calibrate, try_out
@@ -77,24 +77,36 @@ def train(
 
 
 def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
-    rng, scenes = job.rng(seed), divisible(scenes, job.label)
+    rng, strategy = job.rng(seed), job.spec.bootstrap
+    scenes, folds, for_good = choose_folds(
+        divisible(scenes, job.label), job.spec.validation.share, rng
+    )
     positives = cut_positives(scenes, job, rng)
 
-    def fit(chosen: Mask) -> tuple[Head, dict[str, Any]]:
-        trainer = Trainer(job, positives.of_scenes(chosen), list(compress(scenes, chosen)), rng)
-        head = job.head(job.spec.bootstrap.train(trainer))
-        stored = {"positives": len(trainer.positives), "negatives": len(trainer.negatives)}
-        return head, stored | {"minings": trainer.minings}
+    def trainer_without(fold: int | None) -> Trainer:
+        samples = positives.samples.select(positives.samples.folds != fold)
+        return Trainer(job, samples, [scene for scene in scenes if scene.fold != fold], rng)
 
-    folds, again_on_all = choose_folds(scenes, job.spec.validation.share, rng)
+    trainer = trainer_without(folds[0] if for_good else None)
+    cascade = strategy.train(trainer)
+
+    def cascade_without(fold: int) -> Cascade:
+        if strategy.ends_with_fit and len((rest := trainer.without(fold)).negatives):
+            return rest.fit()
+        return strategy.train(trainer_without(fold))
+
     trials = []
-    for held_out in folds:
-        head, summary = fit(~held_out)
-        trials += try_out(head, list(compress(scenes, held_out)), job, rng)
-    if again_on_all:
-        head, summary = fit(np.ones(len(scenes), bool))
+    for fold in folds:
+        head = job.head(cascade if for_good else cascade_without(fold))
+        trials += try_out(head, [scene for scene in scenes if scene.fold == fold], job, rng)
     calibration, figures = calibrate(trials, job.spec)
-    return attrs.evolve(head, calibration=calibration), summary | {
+    head = attrs.evolve(job.head(cascade), calibration=calibration)
+    if job.spec.window.regression and any(len(s.objects) and not s.is_crop for s in scenes):
+        head = attrs.evolve(head, regression=fit_boxes(positives, job.frame, rng))
+    return head, {
+        "positives": len(trainer.positives),
+        "negatives": len(trainer.negatives),
+        "minings": trainer.minings,
         "objects": sum(len(scene.objects) for scene in scenes),
         "share_gated": positives.share_gated,
         "mirrored": positives.mirrored,

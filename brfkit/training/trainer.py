@@ -1,5 +1,6 @@
 """What a bootstrap strategy works with."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -43,11 +44,14 @@ class Trainer:
                 "its objects. Add images without the object, with --negatives DIR."
             )
 
-    def mine(self, cascade: Cascade, positives: bool = False) -> Mined:
-        """Scan the images for false positives and, if asked, for detections on an object."""
-        return self._mine(
-            self._scenes, Wanted(cascade, self.spec.samples.negatives, True, positives)
-        )
+    def mine(self, cascade: Cascade, positives: bool = False, breadth: float = 0.5) -> Mined:
+        """Scan the images for false positives and, if asked, for detections on an object.
+
+        breadth: the least share of the images to scan. More finds harder mistakes, and less is
+        quicker.
+        """
+        wanted = Wanted(cascade, self.spec.samples.negatives, True, positives, breadth)
+        return self._mine(self._scenes, wanted)
 
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
@@ -84,6 +88,16 @@ class Trainer:
     def fit(self, effort: float = 1.0) -> Cascade:
         """A new cascade on the stored samples; a draft if `effort` is below 1."""
         return self.spec.booster.fit(self.task(), effort)
+
+    def without(self, fold: int) -> "Trainer":
+        """A copy that has none of one fold's scenes, nor the samples cut from them."""
+        rest = copy.copy(self)
+        rest._scenes = rest._field = [scene for scene in self._scenes if scene.fold != fold]
+        rest.positives, rest.negatives = (
+            samples.select(samples.folds != fold) for samples in (self.positives, self.negatives)
+        )
+        rest.minings = []
+        return rest
 
     def _mine(self, scenes: Sequence[Scene], wanted: Wanted) -> Mined:
         mined = mine(scenes, wanted, self._job, self.rng)
