@@ -1,6 +1,5 @@
 """dlib's HOG and structural SVM: its trainer, and its stock face detector."""
 
-import os
 from typing import Any
 
 import attrs
@@ -15,18 +14,23 @@ from brfkit.boxes import areas, centres, sides
 
 C_VALUES = (5, 25, 100, 400)
 _WINDOW = 80
-_CROP_CORE = 0.8
+CROP_SETTINGS = (1.0, 0.8), (1.5, 0.65)
+"""How much crops are enlarged, and the inner share of each that is labelled."""
 _LOWERED_THRESHOLD = -1.0
 
 
 @attrs.frozen
 class DlibDetector(Peer):
-    """`smallest` is the shorter side of the smallest labelled object that its window fits."""
+    """`smallest` is the shorter side of the smallest labelled object that its window fits.
+
+    dlib rounds its boxes to whole cells, so `aspect` restores the labels' shape.
+    """
 
     detector: Any
     label: str
     smallest: float
     growth: float = 1.0
+    aspect: float = 1.0
 
     def detect(
         self, image: Array, min_size: float | None, max_size: float | None
@@ -43,8 +47,18 @@ class DlibDetector(Peer):
             found, scores, _ = run([self.detector], image, 0, _LOWERED_THRESHOLD)
         corners = [(box.left(), box.top(), box.right() + 1, box.bottom() + 1) for box in found]
         boxes = np.reshape(corners, (-1, 4)) / zoom
+        sizes = sides(boxes)[:, 0] / self.aspect**0.5
+        if max_size:
+            # Its suppression may keep the level just above the range, which is still that object.
+            largest = max_size * max(self.aspect, 1 / self.aspect) ** 0.5 / self.growth
+            sizes = np.where(sizes < 1.35 * largest, np.minimum(sizes, largest), sizes)
+        boxes = _reshaped(boxes, sizes, self.aspect)
         least = min_size if max_size else None
         return ranked(boxes, scores, self.label, self.growth, least, max_size)
+
+    def variants(self) -> list[Peer]:
+        """Its pyramid is coarse, so where the levels fall matters."""
+        return [attrs.evolve(self, smallest=self.smallest * step) for step in (0.8, 0.9, 1, 1.1)]
 
 
 def stock_faces() -> DlibDetector:
@@ -52,20 +66,18 @@ def stock_faces() -> DlibDetector:
     return DlibDetector(dlib.get_frontal_face_detector(), "face", 80)
 
 
-def train(data: brfkit.Dataset, c: float) -> DlibDetector:
+def train(data: brfkit.Dataset, c: float, zoom: float = 1, core: float = 1) -> DlibDetector:
     """Boxes are forced to one shape, and crops are pasted on backgrounds, as dlib needs."""
     (label,) = data.labels
     from_crops = any(example.is_crop for example in data)
     if from_crops:
-        images, boxes = _paste_crops(data)
-        zoom = float(os.environ["Z"])
-        images, boxes = [_zoomed(image, zoom) for image in images], [own * zoom for own in boxes]
+        images, boxes = _paste_crops(data, core)
     else:
         images = [brfkit.read_image(example.image) for example in data]
         boxes = [example.boxes_of(label)[0] for example in data]
         # Finer levels only hold objects smaller than any labelled, and cost dlib much time.
         zoom = min(_WINDOW / 0.8 / np.sqrt(np.percentile(areas(np.concatenate(boxes)), 2)), 1)
-        images, boxes = [_zoomed(image, zoom) for image in images], [own * zoom for own in boxes]
+    images, boxes = [_zoomed(image, zoom) for image in images], [own * zoom for own in boxes]
     every = np.concatenate(boxes)
     aspect = np.median(sides(every)[:, 0] / sides(every)[:, 1])
     options = dlib.simple_object_detector_training_options()
@@ -79,9 +91,9 @@ def train(data: brfkit.Dataset, c: float) -> DlibDetector:
         [_rectangles(boxes[index], aspect) for index in whole],
         options,
     )
-    growth = 1 / _CROP_CORE if from_crops else 1.0
+    growth = 1 / core
     side = min(detector.detection_window_width, detector.detection_window_height)
-    return DlibDetector(detector, label, side * growth, growth)
+    return DlibDetector(detector, label, side * growth, growth, aspect)
 
 
 def _zoomed(image: Array, zoom: float) -> Array:
@@ -89,14 +101,18 @@ def _zoomed(image: Array, zoom: float) -> Array:
     return np.asarray(Image.fromarray(image).resize(size, Image.Resampling.BILINEAR))
 
 
+def _reshaped(boxes: Floats, sizes: Floats, aspect: float) -> Floats:
+    half = sizes[:, None] * (aspect**0.5, aspect**-0.5) / 2
+    return np.hstack([centres(boxes) - half, centres(boxes) + half])
+
+
 def _rectangles(boxes: Floats, aspect: float) -> list[Any]:
-    half = np.sqrt(areas(boxes))[:, None] * (aspect**0.5, aspect**-0.5) / 2
-    corners = np.hstack([centres(boxes) - half, centres(boxes) + half - 1]).round().astype(int)
-    return [dlib.rectangle(*box) for box in corners.tolist()]
+    corners = _reshaped(boxes, np.sqrt(areas(boxes)), aspect) - (0, 0, 1, 1)
+    return [dlib.rectangle(*box) for box in corners.round().astype(int).tolist()]
 
 
-def _paste_crops(data: brfkit.Dataset) -> tuple[list[Array], list[Floats]]:
-    """Each crop amid a 3 x 3 block of negatives of its size, with its inner 80% labelled."""
+def _paste_crops(data: brfkit.Dataset, core: float) -> tuple[list[Array], list[Floats]]:
+    """Each crop amid a 3 x 3 block of negatives of its size, with its `core` labelled."""
     rng = np.random.default_rng(0)
     negatives = [brfkit.read_image(example.image) for example in data if not example.is_crop]
     images, boxes = [], []
@@ -106,7 +122,5 @@ def _paste_crops(data: brfkit.Dataset) -> tuple[list[Array], list[Floats]]:
             tiles[4] = brfkit.read_image(example.image)
             images.append(np.block([tiles[:3], tiles[3:6], tiles[6:]]))
             size = np.array(example.size[::-1])
-            boxes.append(
-                np.hstack([size * (1.5 - _CROP_CORE / 2), size * (1.5 + _CROP_CORE / 2)])[None]
-            )
+            boxes.append(np.hstack([size * (1.5 - core / 2), size * (1.5 + core / 2)])[None])
     return images, boxes

@@ -18,6 +18,10 @@ class Peer(ABC):
     ) -> brfkit.Detections:
         """All detections, with the threshold lowered to show the whole curve."""
 
+    def variants(self) -> list["Peer"]:
+        """Ways to scan with it, of which a test takes the best."""
+        return [self]
+
 
 def grown(found: brfkit.Detections, growth: float) -> brfkit.Detections:
     middles, half = centres(found.boxes), sides(found.boxes) * growth / 2

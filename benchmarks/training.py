@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +32,11 @@ def run(root: Path, names: Sequence[str] | None, seeds: int, traincascade: Path 
             _brfkit_rows(task, "viola-jones", seeds, seconds)
         if name in _WITH_DLIB:
             runs = {
-                f"dlib, C = {c}": timed(lambda c, t=task: dlib_peer.train(t.read(), c), c)
+                f"dlib, C = {c}" + (f", enlarged {crops[0]}" if crops else ""): timed(
+                    lambda *settings, t=task: dlib_peer.train(t.read(), *settings), c, *crops
+                )
                 for c in dlib_peer.C_VALUES
+                for crops in (dlib_peer.CROP_SETTINGS if name == "uiuc" else [()])
             }
             _peer_rows(task, runs, seconds)
         if name == "uiuc" and traincascade:
@@ -66,7 +70,14 @@ def _peer_rows(task: Task, runs: dict, baseline: float) -> None:
     """For each test, the setting that does best on it; of equals, the quickest to train."""
     for test in task.tests:
         results = {
-            name: test.measure(peer.detect, {peer.label: 0})[0] for name, (peer, _) in runs.items()
+            name: max(
+                (
+                    test.measure(way.detect, {peer.label: 0})[0]
+                    for way in (peer.variants() if test.min_size else [peer])
+                ),
+                key=attrgetter(test.metric),
+            )
+            for name, (peer, _) in runs.items()
         }
         name = max(
             runs, key=lambda name: (round(getattr(results[name], test.metric), 3), -runs[name][1])

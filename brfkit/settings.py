@@ -35,7 +35,7 @@ class SampleSettings:
     mirror: bool | Literal["auto"] = option(
         "auto", "Add mirror images of the objects. Auto: unless they all face one way."
     )
-    degraded: float = option(0.3, "The share of samples made blurred, noisy or poor in tone.", 0, 1)
+    degraded: float = option(0.5, "The share of samples made blurred, noisy or poor in tone.", 0, 1)
     positives: int = option(4000, "Positive samples that jitter makes at the least.", 1, 10**6)
     negatives: int = option(4000, "Negatives drawn at random, and in each mining.", 10, 10**6)
     overlap: float = option(0.3, "A window is a negative below this IoU with any object.", 0, 1)

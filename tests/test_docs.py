@@ -32,7 +32,7 @@ def test_examples_run(run, scenes, unseen_scenes, tmp_path, monkeypatch, capsys)
                     status, _, errors = run(*shlex.split(line, comments=True)[1:])
                     assert status == 0, f"{line}\n{errors}"
     assert "['face', 'face']" in printed
-    assert "<svg" in Path("report.html").read_text("utf-8")
+    assert "data:image/" in Path("report.html").read_text("utf-8")
 
 
 def test_links_lead_somewhere():

@@ -10,7 +10,7 @@ import numpy as np
 from brfkit.graph import Tensor
 from brfkit.runtime.head import Head
 
-_LEARNERS = 12
+_LEARNERS = 6
 
 
 def dense_count(head: Head) -> int:

@@ -5,8 +5,9 @@ from functools import partial
 import numpy as np
 
 from brfkit.arrays import Array
-from brfkit.cascade import COLUMN, PLANE, ROW, WEIGHT
+from brfkit.cascade import WEIGHT
 from brfkit.exporters.onnx_dense import dense_count, run_densely
+from brfkit.exporters.onnx_probes import fetch, flat_offsets
 from brfkit.graph import Tensor
 from brfkit.runtime.head import Head
 from brfkit.runtime.program import compile_cascade
@@ -15,7 +16,7 @@ _DENSE_WINDOWS = 2000
 """With fewer, the many small operators of the dense phase cost more than they save."""
 _FEW_WINDOWS = 256
 """Operators are quick only along a long last axis. With fewer windows, the tests go there."""
-_LOADS_A_BLOCK, _LEAST_LOADS_A_WINDOW = 60_000, 30
+_LOADS_A_BLOCK, _LEAST_LOADS_A_WINDOW = 60_000, 60
 """A smaller block spends its time starting operators, and a larger one on rejected windows."""
 
 
@@ -49,25 +50,23 @@ def scan(head: Head, planes: Tensor, gains: Tensor | None, windows: Tensor) -> l
 
 
 class _Blocks:
-    """A head's arrays as tensors with a row for each weak learner, and the step that runs some."""
+    """A head's arrays with a column for each weak learner, and the step that runs some."""
 
     def __init__(self, head: Head, planes: Tensor, gains: Tensor | None) -> None:
         graph, program = planes.graph, compile_cascade(head.cascade, plain_bytes=False)
         self.count, self.bits = count, bits = len(head.cascade), len(program.bits)
-        probes = program.probes.reshape(count, bits, -1, 4).transpose(3, 2, 0, 1)
-        plane, row, column = (
-            graph.constant(probes[axis]).cast(np.int32) for axis in (PLANE, ROW, COLUMN)
-        )
-        height, width = (planes.length(axis).cast(np.int32) for axis in (1, 2))
-        offsets = (plane * height + row) * width + column
+        probes = program.probes.reshape(count, bits, -1, 4).transpose(3, 2, 1, 0)
+        offsets = flat_offsets(probes, planes)
         self.terms = [(offsets.take(term), weights) for term, weights in enumerate(probes[WEIGHT])]
-        self.thresholds = graph.constant(np.reshape(np.asarray(program.thresholds), (count, bits)))
+        self.thresholds = graph.constant(
+            np.reshape(np.asarray(program.thresholds), (count, bits)).T
+        )
         # Whole numbers are exact in float32 far beyond any sum of int8 tables.
         self.sum_type = np.float32 if program.real_tables is None else np.float64
         entries = program.byte_tables if program.real_tables is None else program.real_tables
         self.tables = graph.constant(np.asarray(entries)).cast(self.sum_type)
-        self.table_starts = graph.constant(np.arange(count) << bits, np.float32)
-        self.floors = graph.constant(program.floors, self.sum_type)
+        self.table_starts = graph.constant([np.arange(count) << bits], np.float32)
+        self.floors = graph.constant([program.floors], self.sum_type)
         self.carries = graph.constant(~program.restarts, self.sum_type)
         self.stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
         self.staged = bool(program.restarts[1:].any())
@@ -79,22 +78,21 @@ class _Blocks:
     def run(
         self, windows_last: bool, first: Tensor, windows: Tensor, *sums: Tensor
     ) -> list[Tensor]:
-        """From weak learner `first`: the next one to run, and the surviving windows and sums."""
+        """From weak learner `first`: the next one to run, and the surviving windows and sums.
+
+        Values are (bits, learners, windows) if `windows_last`, or else (bits, windows, learners).
+        """
         graph, alive, loads = first.graph, windows.length(), self.bits * len(self.terms)
         size = first.like([_LOADS_A_BLOCK // loads]) / alive
         size = size.maximum(max(_LEAST_LOADS_A_WINDOW // loads, 1))
         stop = (first + size).minimum(self.stage_ends.take(first))
-        along = 0 if windows_last else 1
-        shape = graph.integers([-1, alive] if windows_last else [alive, -1])
+        along = 1 if windows_last else 2
 
         def block(values: Tensor) -> Tensor:
-            return values.op("Slice", first, stop).reshape(*((-1, 1) if windows_last else (-1,)))
+            return values.op("Slice", first, stop, [1]).op("Unsqueeze", [3 - along])
 
         def by_window(values: Tensor) -> Tensor:
             return values if windows_last else values.reshape(-1, 1)
-
-        def fetch(values: Tensor, places: Tensor) -> Tensor:
-            return values.op("GatherElements", places.reshape(-1)).op("Reshape", shape)
 
         response, corners = None, by_window(windows)
         for offsets, weights in self.terms:
@@ -112,19 +110,16 @@ class _Blocks:
 
         codes = (response > block(self.thresholds)).cast(np.float32)
         if self.bits > 1:
-            bit_values = graph.constant(1 << np.arange(self.bits), np.float32)
-            codes = (
-                bit_values.op("MatMul", codes.reshape(-1, self.bits, alive))
-                if windows_last
-                else codes.reshape(-1, self.bits).op("MatMul", bit_values).op("Reshape", shape)
-            )
+            bit_values = graph.constant([1 << np.arange(self.bits)], np.float32)
+            shape = graph.integers([1, -1, alive] if windows_last else [1, alive, -1])
+            codes = bit_values.op("MatMul", codes.reshape(self.bits, -1)).op("Reshape", shape)
         entries = fetch(self.tables, (codes + block(self.table_starts)).cast(np.int32))
         added = entries.op("CumSum", np.int64(along))
         if self.staged:
             sums = sums[0] * self.carries.take(first), sums[1]
-        needed = (block(self.floors) - added).op("ReduceMax", [along], keepdims=0)
+        needed = (block(self.floors) - added).op("ReduceMax", [0, along], keepdims=0)
         kept = (sums[0] >= needed).op("NonZero", dtype=np.int64).reshape(-1)
-        gained = added.take(-1, axis=along)
+        gained = added.take(-1, axis=along).reshape(-1)
         state = windows, *(values + gained for values in sums)
         return [stop, *(values.op("GatherElements", kept) for values in state)]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from brfkit.errors import PluginError
 from brfkit.exporters.onnx_pyramid import halved, resampled
+from brfkit.exporters.onnx_regression import shifts
 from brfkit.exporters.onnx_scan import scan
 from brfkit.graph import Tensor
 from brfkit.runtime.head import Head
@@ -113,7 +114,11 @@ def _survivors(
     centres = ((places - pad) * window.cell).cast(np.float64)
     centres += np.array([window.width, window.height]) / 2
     half = window.box_width / 2, window.box_height / 2
-    return ((centres - half).join(centres + half, axis=1) * shrink).join(_column(totals), axis=1)
+    boxes = (centres - half).join(centres + half, axis=1)
+    if head.regression is not None:
+        box_sides = (window.box_width, window.box_height) * 2
+        boxes += shifts(head.regression, planes, gains, windows) * box_sides
+    return (boxes * shrink).join(_column(totals), axis=1)
 
 
 def _column(values: Tensor) -> Tensor:

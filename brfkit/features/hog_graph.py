@@ -1,9 +1,9 @@
-"""HOG planes as an ONNX graph. Every float32 in it holds a whole number, or a quarter of one."""
+"""HOG planes as an ONNX graph. Every float32 in it is exact: a whole number over a power of two."""
 
 import numpy as np
 
 from brfkit.features.hog_planes import DIRECTIONS, ENERGY_FLOOR, GAIN, REACH
-from brfkit.plugin import Array, Tensor
+from brfkit.plugin import Tensor
 
 
 def hog_graph(image: Tensor, cell: int) -> Tensor:
@@ -28,18 +28,22 @@ def hog_graph(image: Tensor, cell: int) -> Tensor:
     votes = [vote for pair in zip(axes, diagonals, strict=True) for vote in pair]
     gradients = in_quarters(votes[0].join(*votes[1:], votes[0].op("Sum", *votes[1:]), axis=1))
     magnitude, tones = gradients[:, DIRECTIONS:], in_quarters(cell_means(batch[:, :, 1:-1, 1:-1]))
-    wide = np.array([1, 2, 2, 2, 1])
-    gain = (image.like(GAIN) / (_blur(magnitude, wide, 1) + ENERGY_FLOOR)).floor() * 2**-16
+    gain = (image.like(GAIN) / (_blur(magnitude, 4) + ENERGY_FLOOR)).floor() * 2**-16
     # A product beyond float32's whole numbers is also beyond 255.
-    smooth = _blur(gradients[:, :, 1:-1, 1:-1], np.array([1, 2, 1]), DIRECTIONS + 1)
+    smooth = _blur(gradients[:, :, 1:-1, 1:-1], 2)
     directions = (smooth * gain).floor().clip(0, 255)
     centres = tones[:, :, REACH:-REACH, REACH:-REACH]
-    difference = centres[:, :1] * 64 - (_blur(tones[:, :1], wide, 1) * 0.25).floor()
+    difference = centres[:, :1] * 64 - (_blur(tones[:, :1], 4) * 0.25).floor()
     contrast = (difference * gain * 0.5).cast(np.int32).cast(np.float32) + 128
     return directions.join(contrast.clip(0, 255), centres.floor(), axis=1).op("Squeeze", [0])
 
 
-def _blur(planes: Tensor, taps: Array, count: int) -> Tensor:
-    """Of the kernel's cell sums, which are four times the means."""
-    weights = np.broadcast_to(4 * np.outer(taps, taps), (count, 1, len(taps), len(taps)))
-    return planes.op("Conv", planes.like(weights), group=count)
+def _blur(planes: Tensor, side: int) -> Tensor:
+    """The kernel's weighted sum of cell sums, which are four times the means.
+
+    A box of 2 and then one of `side` make its weights: 1 2 1, or 1 2 2 2 1. A convolution would
+    take several times as long.
+    """
+    for size in 2, side:
+        planes = planes.op("AveragePool", kernel_shape=[size, size])
+    return planes * (16 * side**2)

@@ -16,8 +16,8 @@ LABEL = "object"
 _STAGE_SLACK = np.float32(1e-5)
 _LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)
 """Row and column of the block behind each bit of an LBP code, lowest first."""
-_CLEAR_MARGIN = 1.2
-"""The margin that scores 0.5. F1 peaks near it for the stock face cascades."""
+_CLEAR_HAAR_MARGIN, _CLEAR_LBP_MARGIN = 1.0, 1.4
+"""The margins that score 0.5. F1 peaks near them for the stock face cascades."""
 
 
 def lower(file: CascadeFile, cell: int) -> Head:
@@ -40,10 +40,11 @@ def lower(file: CascadeFile, cell: int) -> Head:
     rows, columns = math.ceil(file.height / cell), math.ceil(file.width / cell)
     window = Window(rows, columns, cell, 1, file.height, file.width)
     cascade = Cascade.of(learners)
-    return Head(LABEL, Frame(feature, window), cascade, window.box_side, _calibration(cascade))
+    calibration = _calibration(cascade, _CLEAR_LBP_MARGIN if file.is_lbp else _CLEAR_HAAR_MARGIN)
+    return Head(LABEL, Frame(feature, window), cascade, window.box_side, calibration)
 
 
-def _calibration(cascade: Cascade) -> Calibration:
+def _calibration(cascade: Cascade, clear_margin: float) -> Calibration:
     """Scores from how far a window clears the stages, since the file holds no data to fit them.
 
     The unit is the sum over stages of the spread that random votes would give a stage's sum.
@@ -51,7 +52,7 @@ def _calibration(cascade: Cascade) -> Calibration:
     stages = cascade.stages()
     spread = sum(math.hypot(*(np.ptp(weak.table) / 2 for weak in stage)) for stage in stages)
     slope = float(np.clip(8 / max(spread, 1e-9), 1e-9, 1e3))
-    middle = sum(stage[-1].floor for stage in stages) + _CLEAR_MARGIN * spread
+    middle = sum(stage[-1].floor for stage in stages) + clear_margin * spread
     return Calibration(slope, float(np.clip(-slope * middle, -1e6, 1e6)))
 
 

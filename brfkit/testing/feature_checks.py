@@ -82,7 +82,9 @@ def check_crop_scores_as_scan(feature: Feature) -> None:
         scanned, _ = scan_planes(head.program, planes, gains, range(rows), range(columns))
         cell = frame.window.cell
         crops = sliding_window_view(image, frame.patch_shape)[0, ::cell, ::cell]
-        samples = Samples.from_patches(frame, (c for row in crops for c in row), rows * columns)
+        samples = Samples.from_patches(
+            frame, ((c, 0) for row in crops for c in row), rows * columns
+        )
         require(
             np.array_equal(samples.totals(head.cascade)[samples.gains > 0], scanned[:, 2]),
             f"With {_describe(frame)}, windows score differently when they are cut out, so "

@@ -9,7 +9,7 @@ from brfkit.runtime.box_regression import BoxRegression
 from brfkit.runtime.frame import Frame
 from brfkit.training.positives import Positives
 
-_PROBES, _SAMPLES = 256, 8000
+_PROBES, _SAMPLES = 512, 8000
 _PENALTIES = 0.03, 0.1, 0.3, 1, 3, 10, 100
 """In mean variances of a probe. Each edge gets the one that does best on held-out folds."""
 

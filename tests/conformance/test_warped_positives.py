@@ -35,7 +35,8 @@ def test_a_fold_warps_only_its_own_objects():
     images = [np.full((90, 90), 20 * index, np.uint8) for index in range(8)]
     data = brfkit.Dataset.from_arrays(images, [[(30, 30, 60, 60)]] * 8)
     spec = QUICK | {"feature": {"name": "tones"}, "bootstrap": {"name": "spy"}}
+    samples = QUICK["samples"] | {"degraded": 0}
     with using_parts(Tones, Spy):
-        brfkit.train(data, spec | {"booster": {"learners": 2}})
-    assert [len(stored) for _, stored in seen] == [4, 4, 8]
+        brfkit.train(data, spec | {"booster": {"learners": 2}, "samples": samples})
+    assert [len(stored) for _, stored in seen] == [8, 4, 4]
     assert all(warped == stored for warped, stored in seen)

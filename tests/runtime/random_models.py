@@ -6,6 +6,7 @@ from PIL import Image
 from brfkit.cascade import Cascade, Split, WeakLearner
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
+from brfkit.runtime.box_regression import BoxRegression
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.head import Calibration, Head
 from brfkit.window import Window
@@ -41,4 +42,7 @@ def random_head(rng, haar, label="thing"):
     cascade = random_cascade(
         rng, lambda count: feature.probes(window, count, rng), *((0.05, 1) if haar else (20, 5))
     )
-    return Head(label, Frame(feature, window), cascade, window.box_side, Calibration(0.01))
+    coefficients = rng.normal(0, 0.2 if haar else 0.001, (8, 4)).astype(np.float32)
+    regression = BoxRegression(feature.probes(window, 7, rng).astype(np.int16), coefficients)
+    frame, regression = Frame(feature, window), regression if rng.random() < 0.5 else None
+    return Head(label, frame, cascade, window.box_side, Calibration(0.01), regression)

@@ -75,6 +75,18 @@ def window_values(head, patch):
     return planes, gain if inner.size * float(gain) < feature.gain_limit else np.float32(0)
 
 
+def respond(probe, planes, gain):
+    total = sum(weight * int(planes[p, y, x]) for p, y, x, weight in probe.tolist())
+    return np.float32(total) * gain
+
+
+def box_shifts(regression, planes, gain):
+    if regression is None:
+        return np.zeros(4)
+    responses = [float(respond(probe, planes, gain)) for probe in regression.probes]
+    return np.clip(np.append(responses, 1) @ regression.coefficients, -0.3, 0.3)
+
+
 def run_cascade(learners, planes, gain):
     """The window's total, or None if it is rejected; and the look-ups that it took."""
     total = stage_sum = lookups = 0
@@ -82,9 +94,8 @@ def run_cascade(learners, planes, gain):
         return None, 0
     for learner in learners:
         code = 0
-        for bit, probe in enumerate(learner.split.probes.tolist()):
-            response = sum(weight * int(planes[p, y, x]) for p, y, x, weight in probe)
-            code += int(np.float32(response) * gain > learner.split.thresholds[bit]) << bit
+        for bit, probe in enumerate(learner.split.probes):
+            code += int(respond(probe, planes, gain) > learner.split.thresholds[bit]) << bit
         entry, lookups = learner.table[code].item(), lookups + 1
         total, stage_sum = total + entry, entry + (0 if learner.restart else stage_sum)
         if stage_sum < learner.floor:
@@ -113,12 +124,14 @@ def survivors(head, image, levels_per_octave, min_size, max_size):
                 top, left = row * window.cell, column * window.cell
                 region = top - margin, left - margin, *head.frame.patch_shape[1:]
                 patch = resample(octaves[octave], shrink / 2**octave, *region)
-                total, _ = run_cascade(learners, *window_values(head, patch))
+                values = window_values(head, patch)
+                total, _ = run_cascade(learners, *values)
                 if total is not None:
                     x, y = left + window.width / 2, top + window.height / 2
                     across, down = window.box_width / 2, window.box_height / 2
-                    box = np.array([x - across, y - down, x + across, y + down]) * shrink
-                    yield level, row, column, total, box
+                    box = np.array([x - across, y - down, x + across, y + down])
+                    box += box_shifts(head.regression, *values) * 2 * [across, down, across, down]
+                    yield level, row, column, total, box * shrink
 
 
 def suppress(boxes, totals, overlap):

@@ -1,5 +1,7 @@
 import contextlib
+import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,8 @@ from hypothesis import strategies as st
 import brfkit
 from brfkit.runtime.model_file import pack, unpack
 from tests.helpers import assert_same_detections
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +34,14 @@ def test_round_trip(detector, saved, unseen_scenes, tmp_path):
     assert brfkit.load_spec(loaded.record["spec"]).samples.positives == 600
     loaded.save(tmp_path / "again.brf")
     assert (tmp_path / "again.brf").read_bytes() == saved.read_bytes()
+
+
+def test_a_file_of_format_1_gives_its_old_detections():
+    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    found = brfkit.load(FIXTURES / "format-1.brf").detect(FIXTURES / "format-1.png")
+    assert found.labels.tolist() == expected["labels"]
+    np.testing.assert_allclose(found.boxes, expected["boxes"], atol=1e-3)
+    np.testing.assert_allclose(found.scores, expected["scores"], atol=1e-5)
 
 
 def test_a_failed_save_leaves_the_earlier_file(detector, tmp_path, monkeypatch):
@@ -83,6 +95,10 @@ def test_any_cut_or_changed_byte_is_noticed(saved, data):
         ("thresholds", lambda array: array * np.nan),
         ("floors", lambda array: array * np.nan),
         ("restarts", lambda array: array[None]),
+        ("box.probes", lambda array: array + np.int16([0, 1, 0, 0])),
+        ("box.probes", lambda array: array[:, :0]),
+        ("box.coefficients", lambda array: array[:-1]),
+        ("box.coefficients", lambda array: array * np.nan),
     ],
 )
 def test_wrong_arrays_never_reach_a_kernel(saved, name, change):

@@ -171,7 +171,7 @@ def test_haar_equals_scikit_image(kind, shape, cell):
         ]
     corners, blocks = rectangles[:, 0, 0], rectangles[:, 0, 1] - rectangles[:, 0, 0] + 1
     frame = Frame(Haar(), Window(8 // cell, 12 // cell, cell, 1, 8, 12))
-    samples = Samples.from_patches(frame, [patch[None]], 1)
+    samples = Samples.from_patches(frame, [(patch[None], 0)], 1)
     responses = samples.responses(rectangle_probes(np.array(shape), corners, blocks, cell))[:, 0]
     scale = (-1 if kind == "type-4" else 1) * 60 * patch[1:-1, 1:-1].std()
     np.testing.assert_allclose(responses * scale, expected, rtol=1e-5)

@@ -5,12 +5,17 @@ import pytest
 import brfkit
 from brfkit import Dataset, Example
 from brfkit.boxes import iou, share_inside
+from brfkit.features.hog_planes import BRIGHTNESS
 from brfkit.progress import Progress
+from brfkit.runtime.pyramid import Pyramid
 from brfkit.testing import generated_scenes
 from brfkit.training import mining
+from brfkit.training.degrading import degrade
 from brfkit.training.folds import choose_folds
 from brfkit.training.job import Job
-from brfkit.training.scenes import ImageStore
+from brfkit.training.positives import cut_positives
+from brfkit.training.scenes import ImageStore, Scene
+from brfkit.training.trainer import Trainer
 from brfkit.training.window_choice import choose_geometry
 from tests.helpers import QUICK, crops_of
 
@@ -119,11 +124,59 @@ def test_the_sample_store_is_capped(scenes):
 
 def test_folds_keep_neighbours_together_and_never_overlap():
     _, prepared = job_and_scenes(generated_scenes(40, objects=1), quick())
-    folds, again_on_all = choose_folds(prepared, 0.2, np.random.default_rng(0))
-    assert again_on_all
-    assert [fold.sum() for fold in folds] == [8] * 4
-    assert np.sum(folds, axis=0).max() == 1
-    assert all(np.ptp(fold.reshape(10, 4).astype(int), axis=1).max() == 0 for fold in folds)
+    numbered, folds, for_good = choose_folds(prepared, 0.2, np.random.default_rng(0))
+    fold_of = np.array([scene.fold for scene in numbered])
+    assert not for_good
+    assert [(fold_of == fold).sum() for fold in folds] == [8] * 5
+    assert np.ptp(fold_of.reshape(10, 4), axis=1).max() == 0
+
+
+def test_a_fold_takes_its_samples_and_mosaics_with_it():
+    # Each fold's images have one tone of their own, which the brightness plane shows.
+    def flat(fold, size, boxes):
+        pyramid = Pyramid(np.full((1, *size), 50 * fold + 20, np.uint8))
+        return Scene(lambda: pyramid, size, np.reshape(boxes, (-1, 4)), np.empty((0, 4)), fold=fold)
+
+    job, _ = job_and_scenes(generated_scenes(4), quick(samples__degraded=0))
+    scenes = [flat(fold, (150, 150), [[40.0, 40, 80, 80]]) for fold in range(3)]
+    scenes += [flat(fold, (40, 40), []) for fold in range(3)]
+    rng = np.random.default_rng(0)
+    rest = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng).without(1)
+    drawn = rest.task().draw(None, 200)
+    for samples in rest.positives, rest.negatives, drawn:
+        assert np.unique(samples.values[BRIGHTNESS]).tolist() == [20, 120]
+
+
+def test_boxes_fit_objects_of_varied_shape():
+    def bars(seed):
+        rng, examples = np.random.default_rng(seed), []
+        for _ in range(40):
+            image = rng.normal(90, 12, (130, 130)).astype(np.uint8)
+            (left, top), (width, height) = rng.integers(20, 50, 2), rng.integers(34, 58, 2)
+            image[top : top + height, left : left + width] += 80
+            box = [left, top, left + width, top + height]
+            examples.append(brfkit.Example(image, image.shape, [box], ["bar"]))
+        return brfkit.Dataset(examples, ["bar"])
+
+    def mean_overlap(regression):
+        detector = brfkit.train(bars(0), quick(window__regression=regression))
+        return np.mean([iou(detector.detect(e.image, 0).boxes[:1], e.boxes) for e in bars(1)])
+
+    assert mean_overlap(False) < 0.88 < 0.9 < mean_overlap(True)
+
+
+def test_degrading_changes_only_the_brightness_of_its_share():
+    rng = np.random.default_rng(0)
+    originals = rng.integers(60, 200, (400, 3, 12, 9), dtype=np.uint8)
+    patches = originals.copy()
+    degrade(list(patches), 0.25, rng)
+    changed = (patches != originals).any(axis=(2, 3))
+    assert not changed[:, 1:].any()
+    assert 75 < changed[:, 0].sum() < 125
+    likeness = [
+        np.corrcoef(a[0].flat, b[0].flat)[0, 1] for a, b in zip(patches, originals, strict=True)
+    ]
+    assert min(likeness) > 0.2
 
 
 def test_left_and_right_arrows_stay_apart():
