@@ -12,9 +12,11 @@ from benchmarks.tasks import tasks
 from brfkit import Dataset, Detector, Example
 
 _NON_FACES, _SET, _UNSEEN = 10_564, 50, 150
+_PAPERS_SHIFT = "boundary-shift", "bootstrap.rounds=1", "bootstrap.spared=0"
 _STRATEGIES = {
     "boundary-shift": ("boundary-shift",),
-    "boundary-shift, as printed": ("boundary-shift", "bootstrap.acceptance=printed"),
+    "the paper's shift": _PAPERS_SHIFT,
+    "the paper's, with its printed test": (*_PAPERS_SHIFT, "bootstrap.acceptance=printed"),
     "appended-stage": ("appended-stage",),
     "full-retrain": ("full-retrain",),
 }
@@ -68,7 +70,7 @@ class Experiment:
         base, falls = self.base, []
         richest = Dataset([max(first, key=lambda example: len(base.detect(example.image)))], [])
         for shown in first, second, richest:
-            shifted, _ = self.refined(base, shown, "boundary-shift")
+            shifted, _ = self.refined(base, shown, *_PAPERS_SHIFT)
             falls.append(100 * (1 - _alarms(shifted, shown) / _alarms(base, shown)))
         return falls + [
             len(

@@ -54,7 +54,7 @@ def run(root: Path, lbp: Path) -> None:
         row(name, f"{result.ap:.3f}", f"{seconds * 1e3:.1f}", f"{baseline / seconds:.1f}x", note)
 
     with tempfile.TemporaryDirectory() as folder:
-        for spec in "viola-jones", "default":
+        for spec in "viola-jones", "fast", "accurate", "default":
             detector, seconds = timed(brfkit.train, task.read(), spec, threads=1)
             detector.save(model := Path(folder, "model.brf"))
             note = f"trained in {seconds:.0f} s; {model.stat().st_size / 1000:.0f} kB"

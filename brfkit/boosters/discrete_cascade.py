@@ -18,6 +18,8 @@ from brfkit.plugin import (
 )
 
 _LEAST_ERROR = 1e-4
+_FIRST_STAGE, _STAGE_GROWTH = 12, 1.6
+"""Early stages stay this small even on hard negatives, because every window pays for them."""
 _RUNNING_OUT = 0.5
 """With less than this share of the negatives wanted, a stage is the last."""
 
@@ -39,7 +41,7 @@ class DiscreteCascade(Booster):
     )
     stage_learners: int = option(
         255,
-        "The most weak learners in a stage. One that falls short with them is the last.",
+        "The most weak learners in a stage. One that gets less than halfway with them is the last.",
         1,
         5000,
     )
@@ -72,9 +74,12 @@ class DiscreteCascade(Booster):
     ) -> Cascade:
         running_out = False
         for index in task.progress.track(range(count), "Growing stages", count):
-            stage, positives, negatives = self._stage(task)
+            depth = sum(learner.restart for learner in learners)
+            most = min(round(_FIRST_STAGE * _STAGE_GROWTH**depth), self.stage_learners)
+            stage, positives, negatives = self._stage(task, most)
             learners += stage
-            fell_short = len(negatives) > self.false_positive_rate * len(task.negatives)
+            halfway = (1 + self.false_positive_rate) / 2 * len(task.negatives)
+            fell_short = most == self.stage_learners and len(negatives) > halfway
             if fell_short or running_out or index + 1 == count:
                 break
             if refill and (lacking := self.stage_negatives - len(negatives)) > 0:
@@ -86,11 +91,11 @@ class DiscreteCascade(Booster):
             task = attrs.evolve(task, positives=positives, negatives=negatives)
         return Cascade.of(learners)
 
-    def _stage(self, task: Task) -> tuple[list[WeakLearner], Samples, Samples]:
+    def _stage(self, task: Task, most: int) -> tuple[list[WeakLearner], Samples, Samples]:
         """One stage, and the positives and negatives that pass it."""
         stage: list[WeakLearner] = []
         with Boosting(task) as boosting:
-            for _ in range(self.stage_learners):
+            for _ in range(most):
                 split = boosting.next_split()
                 stage.append(WeakLearner(split, boosting.add(split), restart=not stage))
                 floor = self.floor(boosting, self.detection_rate, ends_stage=True)

@@ -1,6 +1,7 @@
 """Chin and Suter's bootstrap. Step numbers are those of their Table 2."""
 
 import math
+from itertools import chain
 from typing import Literal
 
 import attrs
@@ -28,30 +29,38 @@ class BoundaryShift(Bootstrap):
     """Keep every probe, and move thresholds and weights to account for the false positives.
 
     The table is applied to each stage in turn. A fern's tests are shifted one after another.
+    Unlike the paper, it spares the first stages, whose shift costs recall, and repeats instead.
     """
 
     name = "boundary-shift"
 
-    rounds: int = option(1, "The most times to mine and shift.", 1, 100)
+    rounds: int = option(4, "The most times to mine and shift. The paper has 1.", 1, 100)
+    spared: float = option(
+        0.4, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
+    )
     acceptance: Literal["same-set", "printed"] = option(
         "same-set", "Compare old and new error on the same samples, or as steps 5d to 5g print it."
     )
     extra_learners: int = option(10, "The most that step 6 may add to a stage.", 0, 5000)
 
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
+        first = int(self.spared * len(cascade.stages()))
+        fixed = list(chain(*cascade.stages()[:first]))
         for turn in range(self.rounds):
             mistakes = trainer.mistakes(cascade)
             if not len(mistakes.negatives):
                 break
             if turn == 0:
-                # S must hold the hard negatives that the later weak learners were there to stop.
-                for share in _DRAFT_SHARES:
-                    trainer.keep(trainer.mine(cascade.prefix(math.ceil(share * len(cascade)))))
-            task = trainer.task()
-            stages = [
-                self.shift_stage(task, stage, mistakes.negatives) for stage in cascade.stages()
-            ]
-            cascade = Cascade.of(learner for stage in stages for learner in stage)
+                # S must hold the hard negatives that the shifted weak learners were there to stop.
+                drafts = [math.ceil(share * len(cascade)) for share in _DRAFT_SHARES]
+                for count in [len(fixed)] if fixed else drafts:
+                    trainer.keep(trainer.mine(cascade.prefix(count)))
+            task = trainer.task(
+                *(own.select(own.survive(fixed)) for own in (trainer.positives, trainer.negatives))
+            )
+            stages = cascade.stages()[first:]
+            shifted = [self.shift_stage(task, stage, mistakes.negatives) for stage in stages]
+            cascade = Cascade.of(chain(fixed, *shifted))
             trainer.keep(mistakes)
         return cascade
 

@@ -104,8 +104,9 @@ def speed_against_accuracy(points: Sequence[Point], metric: str) -> str:
             _dots(axes, [point])
             place = point.x, point.y.mean
             axes.annotate(point.mark, place, xytext=(5, 4), textcoords="offset points")
+        ranks = " (numbers are ranks)" if points[0].mark.isdigit() else ""
         times = [point.x for point in points]
-        axes.set(xlabel="Scan time, ms an image (numbers are ranks)", ylabel=metric, xscale="log")
+        axes.set(xlabel=f"Scan time, ms an image{ranks}", ylabel=metric, xscale="log")
         axes.set_xlim(min(times) / 1.6, max(times) * 1.6)
         _plain_log_ticks(axes.xaxis, (1, 2, 3, 5, 7) if max(times) < 20 * min(times) else (1, 3))
 
