@@ -45,6 +45,8 @@ def test_a_new_name_drops_the_former_parts_options():
         ("learner.bitz=5", "learner.bitz: unknown option. Did you mean 'bits'.*candidates"),
         ("learner.bits=9", "learner.bits: expected a whole number from 1 up to 8, got 9"),
         ("learner.bits=2.5", "expected a whole number"),
+        ("booster.shrinkage=2.", "got 2.0"),
+        ("booster.shrinkage=.001", "got 0.001"),
         ("learner.bits=true", "expected a whole number"),
         ("booster.shrinkage=nan", "booster.shrinkage: expected a number"),
         ("samples.jitter=1", "expected true or false"),

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +12,8 @@ from brfkit.errors import BrfkitError
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
+    # A last collection of numba's objects would add a tenth of a second to every command.
+    atexit.register(gc.freeze)
     try:
         return int(app(arguments) or 0)
     except BrfkitError as error:

@@ -6,6 +6,7 @@ from typing import Any
 
 from numba.core import config
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _SHARED_SOURCES = [file.stat().st_mtime for file in sorted(Path(__file__).parent.glob("*.py"))]
 """Kernels inline code from this folder, and numba watches only a kernel's own file."""
@@ -27,3 +28,9 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp(), _SHARED_SOURCES, config.BOUNDSCHECK
         self._cache_file = _FilesNamedByKey(self._cache_path, self._impl.filename_base, stamp)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all that it can compile, which takes a third of a second.
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)

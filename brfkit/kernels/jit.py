@@ -12,14 +12,19 @@ from brfkit.kernels.cache import KernelCache
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, nogil: bool = True) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible."""
-    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled = numba.njit(nogil=nogil, error_model="numpy")(function)
     # With no writable folder, each process compiles. A shared folder will not do instead:
     # numba's cache files are pickles.
     with suppress(RuntimeError):
         compiled._cache = KernelCache(function)
     return cast(Function, compiled)
+
+
+def brief_kernel(function: Function) -> Function:
+    """A kernel that keeps the GIL, since it is over sooner than the GIL changes hands."""
+    return kernel(function, nogil=False)
 
 
 def inlined(function: Function) -> Function:

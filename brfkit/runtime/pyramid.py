@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from brfkit.arrays import Bytes
-from brfkit.runtime.resample import halve, resample
+from brfkit.arrays import Array, Bytes
+from brfkit.runtime.resample import halve, resample, resample_patches
 
 
 class Pyramid:
@@ -47,9 +47,16 @@ class Pyramid:
         self, shrink: float, channels: int, top: int, left: int, height: int, width: int
     ) -> Bytes:
         """Part of a level, in that level's pixels. Beyond the image its edge repeats."""
+        return resample(*self._source(shrink, channels), top, left, height, width)
+
+    def patches(self, shrink: float, corners: Array, shape: tuple[int, int, int]) -> Bytes:
+        """As `region`, for (n, 2) tops and lefts, and a shape of (channels, height, width)."""
+        return resample_patches(*self._source(shrink, shape[0]), corners, *shape[1:])
+
+    def _source(self, shrink: float, channels: int) -> tuple[Bytes, float]:
         pixels, factor = self.octave(shrink)
         # The limit only bites where the octave is already one pixel thin.
-        return resample(pixels[:channels], min(shrink / factor, 1.999), top, left, height, width)
+        return pixels[:channels], min(shrink / factor, 1.999)
 
 
 def shrink_at(level: int, levels_per_octave: int) -> float:

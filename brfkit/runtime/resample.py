@@ -92,3 +92,15 @@ def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width
                 blended = _blend(near_run, far_run, load(shares, x, _RUN))
                 store_clipped(target, (row - 1) * width + x, blended, target.size)
     return region
+
+
+@kernel
+def resample_patches(image: Bytes, ratio: float, corners: Array, height: int, width: int) -> Bytes:
+    """(n, channels, height, width): a region at each of (n, 2) tops and lefts."""
+    patches = np.empty((len(corners), len(image), height, width), np.uint8)
+    for index in range(len(corners)):
+        region = resample(image, ratio, corners[index, 0], corners[index, 1], height, width)
+        source, target = region.reshape(-1), patches[index].reshape(-1)
+        for at in range(len(source)):
+            target[at] = source[at]
+    return patches

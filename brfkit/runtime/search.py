@@ -97,7 +97,7 @@ def boxes_at(
     return np.asarray(boxes * 2.0 ** (places[:, :1] / levels_per_octave))
 
 
-def pixels_under(
+def _pixels_under(
     pyramid: Pyramid, frame: Frame, shrink: float, top: int, left: int, rows: int, columns: int
 ) -> Bytes:
     """The pixels of a block of cells of one level, with the feature's margin."""
@@ -135,7 +135,7 @@ def search(
 
     def scan_band(band: _Band) -> list[tuple[Array, int]]:
         frame = heads[band.windows[0][0]].frame
-        image = pixels_under(pyramid, frame, shrink_at(band.level, levels_per_octave), *band.block)
+        image = _pixels_under(pyramid, frame, shrink_at(band.level, levels_per_octave), *band.block)
         planes = frame.planes(image)
         return [_scan_head(heads[index], image, planes, *area) for index, *area in band.windows]
 

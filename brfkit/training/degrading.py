@@ -6,7 +6,7 @@ Both classes get this, or the damage itself would mark the objects.
 import numpy as np
 
 from brfkit.arrays import Array, Bytes, Rng
-from brfkit.kernels.jit import kernel
+from brfkit.kernels.jit import brief_kernel
 
 _GAMMA, _LEAST_CONTRAST, _MOST_NOISE = 2.0, 0.4, 8.0
 _SHARPEST, _SOFTEST = -0.15, 0.33
@@ -29,7 +29,7 @@ def degrade(patches: list[Bytes], share: float, rng: Rng) -> None:
         )
 
 
-@kernel
+@brief_kernel
 def _degrade(
     pixels: Bytes,
     gamma: float,

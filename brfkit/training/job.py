@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
@@ -13,7 +14,10 @@ from brfkit.progress import Progress
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.head import Head
 from brfkit.spec import Spec
+from brfkit.training.scenes import Scene
 from brfkit.training.window_choice import Geometry
+
+_BOXES_A_THREAD = 70
 
 
 @attrs.frozen
@@ -37,6 +41,14 @@ class Job:
         """The most positives, or negatives, to store."""
         sample_bytes = math.prod(self.frame.footprint) * self.frame.dtype.itemsize
         return max(int(self.spec.samples.megabytes * 2**20 / sample_bytes / 2), 100)
+
+    def threads_for(self, scenes: Sequence[Scene]) -> int:
+        """One if most scenes are small: threads would spend their time handing over the GIL."""
+        box = self.frame.window.box_width * self.frame.window.box_height
+        large = sum(
+            not scene.is_crop and scene.megapixels * 1e6 > _BOXES_A_THREAD * box for scene in scenes
+        )
+        return self.threads if 2 * large > len(scenes) else 1
 
     def head(self, cascade: Cascade) -> Head:
         return Head(self.label, self.frame, cascade, self.geometry.min_size)

@@ -7,13 +7,13 @@ from contextlib import closing
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Floats, Mask, Rng
+from brfkit.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.boxes import best_similarity, iou, share_inside
 from brfkit.cascade import Cascade
 from brfkit.parallel import ordered_map
 from brfkit.runtime.head import Head
-from brfkit.runtime.pyramid import shrink_at
-from brfkit.runtime.search import boxes_at, grids, pixels_under, search
+from brfkit.runtime.pyramid import Pyramid, shrink_at
+from brfkit.runtime.search import boxes_at, grids, search
 from brfkit.training.degrading import degrade
 from brfkit.training.job import Job
 from brfkit.training.mosaics import is_tile, mosaics
@@ -73,7 +73,7 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
     def negatives() -> Iterator[Patch]:
         nonlocal images, stopped
         found, megapixels = 0, 0.0
-        with closing(ordered_map(visit, order, job.threads)) as visits:
+        with closing(ordered_map(visit, order, job.threads_for(whole))) as visits:
             for wrong, right in job.progress.track(visits, f"Mining for {job.label}", len(order)):
                 found, megapixels = found + len(wrong), megapixels + whole[order[images]].megapixels
                 images += 1
@@ -110,15 +110,21 @@ def _visit(
     right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
 
     def cut(chosen: Array) -> list[Patch]:
-        block = frame.window.rows, frame.window.columns
-        patches = [
-            pixels_under(pyramid, frame, shrink_at(level, levels), row, column, *block)
-            for level, row, column in chosen.tolist()
-        ]
+        patches = _patches_at(chosen, pyramid, job)
         degrade(patches, job.spec.samples.degraded, rng)
         return [(patch, scene.fold) for patch in patches]
 
     return cut(wrong), cut(right)
+
+
+def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> list[Bytes]:
+    frame, patches = job.frame, []
+    for level in sorted(set(places[:, 0].tolist())):
+        corners = places[places[:, 0] == level, 1:] * frame.window.cell - frame.margin
+        patches += list(
+            pyramid.patches(shrink_at(level, job.levels_per_octave), corners, frame.patch_shape)
+        )
+    return patches
 
 
 def _judge(boxes: Floats, scene: Scene, overlap: float) -> tuple[Mask, Mask]:

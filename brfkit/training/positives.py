@@ -81,7 +81,8 @@ def cut_positives(
     # Jobs end where scenes do, so that no image is decoded twice.
     scene_starts = np.flatnonzero(np.diff(owners)) + 1
     job_starts = scene_starts[np.diff(scene_starts // _PATCHES_A_JOB, prepend=0) > 0]
-    cuts = ordered_map(cut, np.split(np.arange(len(boxes)), job_starts), job.threads)
+    threads = job.threads_for([scene for scene in scenes if len(scene.objects)])
+    cuts = ordered_map(cut, np.split(np.arange(len(boxes)), job_starts), threads)
     batches = job.progress.track(cuts, f"Cutting out {job.label}", len(job_starts) + 1)
     samples = Samples.from_patches(job.frame, (p for batch in batches for p in batch), len(boxes))
     usable = samples.gains > 0

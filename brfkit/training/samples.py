@@ -73,6 +73,8 @@ class Samples:
 
     def select(self, which: Array) -> "Samples":
         """The samples picked by a mask or by indices."""
+        if (which := np.asarray(which)).dtype == bool and which.all():
+            return self
         indices = np.arange(len(self))[which]
         return Samples(*(array.take(indices, -1) for array in attrs.astuple(self, recurse=False)))
 

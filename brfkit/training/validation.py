@@ -50,7 +50,7 @@ def try_out(head: Head, scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Tri
             outcomes[outcomes == FALSE_ALARM] = IGNORED
         return Trial(scene, totals, outcomes, hits.windows, hits.lookups)
 
-    trials = ordered_map(attempt, whole, job.threads)
+    trials = ordered_map(attempt, whole, job.threads_for(whole))
     return list(job.progress.track(trials, f"Validating {job.label}", len(whole)))
 
 

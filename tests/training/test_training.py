@@ -46,7 +46,9 @@ def test_default_settings_give_clean_results(detector, unseen_scenes):
     assert summary(detector)["validation"]["recall"] > 0.9
 
 
-def test_a_seed_repeats_at_any_thread_count(scenes, tmp_path):
+def test_a_seed_repeats_at_any_thread_count(tmp_path):
+    scenes = generated_scenes(12, size=(300, 400))  # large enough to be given threads
+
     def content(seed, threads):
         brfkit.train(scenes, QUICK, seed, threads=threads).save(tmp_path / "model.brf")
         return (tmp_path / "model.brf").read_bytes()
@@ -87,13 +89,13 @@ def test_crops_alone_ask_for_negatives(scenes):
 def test_objects_and_ignore_regions_are_never_mined(scenes, detector, monkeypatch):
     data = Dataset.of(attrs.evolve(e, ignored=[True, False]) for e in scenes)
     job, prepared = job_and_scenes(data, quick())
-    places, cut = [], mining.pixels_under
+    places, cut = [], mining._patches_at
 
-    def spy(pyramid, frame, shrink, row, column, *block):
-        places.append((round(4 * np.log2(shrink)), row, column))
-        return cut(pyramid, frame, shrink, row, column, *block)
+    def spy(chosen, *rest):
+        places.extend(chosen)
+        return cut(chosen, *rest)
 
-    monkeypatch.setattr(mining, "pixels_under", spy)
+    monkeypatch.setattr(mining, "_patches_at", spy)
     lax = brfkit.train(data, quick(booster__learners=2, bootstrap__rounds=0)).heads[0].cascade
     for scene in prepared[:5]:
         for cascade in None, lax:

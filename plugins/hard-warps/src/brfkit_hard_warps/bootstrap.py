@@ -13,6 +13,7 @@ class HardWarps(Bootstrap):
     """Mine false positives, warp the objects afresh, keep the hardest of both, and fit anew."""
 
     name = "hard-warps"
+    ends_with_fit = True
 
     rounds: int = option(3, "Times to mine, warp and fit again.", 1, 100)
     growth: float = option(5.0, "Each fit is this many times the size of the one before.", 1, 16)
