@@ -3,10 +3,10 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import boundary_shift, detection, scaling, stock_cascades, training
+from benchmarks import boundary_shift, detection, kernels, scaling, stock_cascades, training
 from benchmarks.tasks import tasks
 
-SECTIONS = "training", "detection", "stock-cascades", "boundary-shift", "scaling"
+SECTIONS = "training", "detection", "stock-cascades", "boundary-shift", "scaling", "kernels"
 
 
 def main() -> None:
@@ -17,17 +17,20 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--traincascade", type=Path, help="OpenCV 3's opencv_traincascade program")
     parser.add_argument("--lbp", type=Path, default=Path("/usr/share/opencv4/lbpcascades"))
+    parser.add_argument("--plot", type=Path, help="an SVG file for speed against accuracy")
     options = parser.parse_args()
     if "training" in options.only:
         training.run(options.data, options.tasks, options.seeds, options.traincascade)
     if "detection" in options.only:
-        detection.run(options.data, options.lbp)
+        detection.run(options.data, options.lbp, options.plot)
     if "stock-cascades" in options.only:
         stock_cascades.run(options.data, options.lbp)
     if "boundary-shift" in options.only:
         boundary_shift.run(options.data, options.seeds)
     if "scaling" in options.only:
         scaling.run(options.data)
+    if "kernels" in options.only:
+        kernels.run()
 
 
 if __name__ == "__main__":

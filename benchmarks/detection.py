@@ -11,12 +11,15 @@ from benchmarks.peer import grown
 from benchmarks.tasks import detect_all, tasks
 from brfkit.evaluation.timing import timed_detections
 from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
+from brfkit.studies import plots
+from brfkit.studies.noise import Spread
 
+_REPEATS = 3
 _GROWTHS = 1.0, 1.1, 1.2, 1.3, 1.4
 """The peers draw tighter boxes than the labels, so each gets whichever growth suits it best."""
 
 
-def run(root: Path, lbp: Path) -> None:
+def run(root: Path, lbp: Path, plot: Path | None) -> None:
     task = tasks(root)["faces"]
     (test,), data = task.tests, task.tests[0].read()
     peers = {
@@ -28,10 +31,16 @@ def run(root: Path, lbp: Path) -> None:
         "dlib frontal": dlib_peer.stock_faces(),
     }
     heading("Detector", "AP", "ms an image", "Against alt2", "Note")
-    baseline = None
+    points: list[plots.Point] = []
+
+    def add(name: str, ap: float, seconds: float, note: str) -> None:
+        colour = plots.colour(0 if name.startswith("brfkit") else 3)
+        points.append(plots.Point(seconds * 1e3, Spread.of([ap]), colour, name))
+        row(name, f"{ap:.3f}", f"{seconds * 1e3:.1f}", f"{points[0].x / points[-1].x:.1f}x", note)
+
     for name, peer in peers.items():
         found, seconds = timed_detections(
-            lambda image, p=peer: p.detect(image, test.min_size, None), data, 2
+            lambda image, p=peer: p.detect(image, test.min_size, None), data, _REPEATS
         )
         ap, growth = max(
             (
@@ -40,18 +49,11 @@ def run(root: Path, lbp: Path) -> None:
             )
             for growth in _GROWTHS
         )
-        baseline = baseline or seconds
-        row(
-            name,
-            f"{ap:.3f}",
-            f"{seconds * 1e3:.1f}",
-            f"{baseline / seconds:.1f}x",
-            f"boxes grown {growth}",
-        )
+        add(name, ap, seconds, f"boxes grown {growth}")
 
     def report(name, detect, note):
-        result, seconds = test.measure(detect, {"face": 0}, repeats=2)
-        row(name, f"{result.ap:.3f}", f"{seconds * 1e3:.1f}", f"{baseline / seconds:.1f}x", note)
+        result, seconds = test.measure(detect, {"face": 0}, _REPEATS)
+        add(name, result.ap, seconds, note)
 
     with tempfile.TemporaryDirectory() as folder:
         for spec in "viola-jones", "fast", "accurate", "default":
@@ -72,3 +74,5 @@ def run(root: Path, lbp: Path) -> None:
                 agreeing += same_detections(graph.detect(image, 0), expected)
         note = f"the same detections on {agreeing} of {compared} MIT+CMU and UIUC images"
         report("brfkit default, in onnxruntime", lambda image, *_: graph.detect(image, 0), note)
+    if plot:
+        plot.write_text(plots.speed_against_accuracy(points[:-1], "AP on MIT+CMU"), "utf-8")

@@ -114,7 +114,7 @@ def _survivors(
     centres = ((places - pad) * window.cell).cast(np.float64)
     centres += np.array([window.width, window.height]) / 2
     half = window.box_width / 2, window.box_height / 2
-    boxes = (centres - half).join(centres + half, axis=1)
+    boxes: Tensor = (centres - half).join(centres + half, axis=1)
     if head.regression is not None:
         box_sides = (window.box_width, window.box_height) * 2
         boxes += shifts(head.regression, planes, gains, windows) * box_sides

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brfkit.features.hog_planes import DIRECTIONS, ENERGY_FLOOR, GAIN, REACH
+from brfkit.features.hog_planes import ENERGY_FLOOR, GAIN, REACH
 from brfkit.plugin import Tensor
 
 
@@ -26,24 +26,26 @@ def hog_graph(image: Tensor, cell: int) -> Tensor:
     diagonals = [cell_means(compass[turn].minimum(compass[(turn + 1) % 4])) for turn in range(4)]
     axes = [cell_means(compass[turn]) - diagonals[turn] - diagonals[turn - 1] for turn in range(4)]
     votes = [vote for pair in zip(axes, diagonals, strict=True) for vote in pair]
-    gradients = in_quarters(votes[0].join(*votes[1:], votes[0].op("Sum", *votes[1:]), axis=1))
-    magnitude, tones = gradients[:, DIRECTIONS:], in_quarters(cell_means(batch[:, :, 1:-1, 1:-1]))
-    gain = (image.like(GAIN) / (_blur(magnitude, 4) + ENERGY_FLOOR)).floor() * 2**-16
-    # A product beyond float32's whole numbers is also beyond 255.
-    smooth = _blur(gradients[:, :, 1:-1, 1:-1], 2)
-    directions = (smooth * gain).floor().clip(0, 255)
+    magnitude = in_quarters(votes[0].op("Sum", *votes[1:]))
+    tones = in_quarters(cell_means(batch[:, :, 1:-1, 1:-1]))
+    gain = (image.like(GAIN) / (_blurred(magnitude, 4) * 256 + ENERGY_FLOOR)).floor() * 2**-10
+    # A plane at a time stays in cache. A product beyond float32's whole numbers is beyond 255 too.
+    first, *others = (
+        (_blurred(plane[:, :, 1:-1, 1:-1], 2) * gain).floor().clip(0, 255)
+        for plane in [*map(in_quarters, votes), magnitude]
+    )
     centres = tones[:, :, REACH:-REACH, REACH:-REACH]
-    difference = centres[:, :1] * 64 - (_blur(tones[:, :1], 4) * 0.25).floor()
-    contrast = (difference * gain * 0.5).cast(np.int32).cast(np.float32) + 128
-    return directions.join(contrast.clip(0, 255), centres.floor(), axis=1).op("Squeeze", [0])
+    difference = centres[:, :1] * 64 - (_blurred(tones[:, :1], 4) * 64).floor()
+    contrast = (difference * gain * 2**-7).cast(np.int32).cast(np.float32) + 128
+    return first.join(*others, contrast.clip(0, 255), centres.floor(), axis=1).op("Squeeze", [0])
 
 
-def _blur(planes: Tensor, side: int) -> Tensor:
-    """The kernel's weighted sum of cell sums, which are four times the means.
+def _blurred(planes: Tensor, side: int) -> Tensor:
+    """The weighted mean of neighbouring cells, which is the kernel's sum over 16 * side ** 2.
 
     A box of 2 and then one of `side` make its weights: 1 2 1, or 1 2 2 2 1. A convolution would
     take several times as long.
     """
     for size in 2, side:
         planes = planes.op("AveragePool", kernel_shape=[size, size])
-    return planes * (16 * side**2)
+    return planes

@@ -28,9 +28,11 @@ class BoxRegression:
     def __attrs_post_init__(self) -> None:
         probes, coefficients = self.probes, self.coefficients
         if not (
-            (probes.dtype, probes.ndim, probes.shape[2:]) == (np.int16, 3, (4,))
+            probes.dtype == np.int16
+            and probes.shape[2:] == (4,)
             and probes.size
-            and (coefficients.dtype, coefficients.shape) == (np.float32, (len(probes) + 1, 4))
+            and coefficients.dtype == np.float32
+            and coefficients.shape == (len(probes) + 1, 4)
             and np.isfinite(coefficients).all()
         ):
             raise ModelError("a box regression's arrays do not fit together")

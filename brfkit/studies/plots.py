@@ -107,7 +107,7 @@ def speed_against_accuracy(points: Sequence[Point], metric: str) -> str:
         ranks = " (numbers are ranks)" if points[0].mark.isdigit() else ""
         times = [point.x for point in points]
         axes.set(xlabel=f"Scan time, ms an image{ranks}", ylabel=metric, xscale="log")
-        axes.set_xlim(min(times) / 1.6, max(times) * 1.6)
+        axes.set_xlim(min(times) / 1.6, max(times) * (1.6 if ranks else 3))
         _plain_log_ticks(axes.xaxis, (1, 2, 3, 5, 7) if max(times) < 20 * min(times) else (1, 3))
 
     return _svg(draw, {})

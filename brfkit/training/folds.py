@@ -67,10 +67,8 @@ def choose_folds(
                 fold_of[blocks[block]] = turn % fold_count
     folds, seen = [], 0
     for fold in range(min(fold_count, _MOST_FOLDS)):
-        if plenty and folds:
-            break
         held_out = fold_of == fold
-        if seen < _ENOUGH_OBJECTS and counts[held_out].sum():
+        if seen < (1 if plenty else _ENOUGH_OBJECTS) and counts[held_out].sum():
             folds.append(fold)
             seen += counts[held_out].sum()
     numbered = zip(scenes, fold_of.tolist(), strict=True)

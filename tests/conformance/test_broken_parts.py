@@ -230,7 +230,7 @@ class ReturnsNothing(Bootstrap):
         trainer.keep(trainer.mistakes(cascade))
 
 
-@fails("finds_objects", "AP of 0.00")
+@fails("finds_objects", "AP of 0.0")
 @fails("improve_keeps_objects", "must see the positives")
 @attrs.frozen
 class SwapsTheClasses(Bootstrap):

@@ -1,0 +1,49 @@
+"""The scanner's kernels beside a plain copy that moves as many bytes."""
+
+import attrs
+import numpy as np
+import skimage.data
+
+import brfkit
+from benchmarks.measuring import heading, row, timed
+from brfkit.features.hog_planes import hog_planes
+from brfkit.runtime.resample import halve, resample
+from brfkit.runtime.scan import scan_planes
+from brfkit.testing import generated_scenes
+
+_FERNS = 32
+
+
+def run() -> None:
+    heading("Kernel, on 510 x 510 grey pixels", "Microseconds", "A copy of its bytes", "Ratio")
+    image = skimage.data.camera()[None, :510, :510].copy()
+    for name, work in {
+        "Halving": lambda: halve(image),
+        "Resampling by 1.19": lambda: resample(image, 1.19, 0, 0, 428, 428),
+        "HOG planes, 2-pixel cells": lambda: hog_planes(image, 2),
+        "HOG planes, 4-pixel cells": lambda: hog_planes(image, 4),
+    }.items():
+        _row(name, work, image.size + work().size)
+
+    (head,) = brfkit.train(generated_scenes(), {"booster": {"margin": 1000}}).heads
+    cascade = head.cascade.prefix(_FERNS)
+    # Every window runs every fern, and none is left to report.
+    floors = np.append(np.full(_FERNS - 1, -np.inf), np.inf)
+    program = attrs.evolve(head, cascade=attrs.evolve(cascade, floors=floors)).program
+    planes, (_, height, width) = head.frame.planes(image), head.frame.footprint
+    area = range(planes.shape[1] - height + 1), range(planes.shape[2] - width + 1)
+    loaded = len(area[0]) * planes.shape[2] * cascade.probes[..., 0].size
+    _row(
+        f"{_FERNS} ferns on every window", lambda: scan_planes(program, planes, None, *area), loaded
+    )
+
+
+def _row(name: str, work, moved: int) -> None:
+    """The copy stays within 256 kB, so that it runs from the second-level cache."""
+    source, target = np.ones((2, 2**17), np.uint8)
+    seconds, copy = (
+        min(timed(call)[1] for _ in range(500))
+        for call in (work, lambda: np.copyto(target, source))
+    )
+    copy *= moved / 2**18
+    row(name, f"{seconds * 1e6:.0f}", f"{copy * 1e6:.0f}", f"{seconds / copy:.1f}x")
