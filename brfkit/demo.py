@@ -21,7 +21,7 @@ _FACES = 100
 
 def demo_data() -> Dataset:
     faces = [
-        Example(face, face.shape, [0, 0, *face.shape], ["face"], is_crop=True)
+        Example(face, face.shape, [0, 0, *face.shape], ["face"])
         for face in skimage.data.lfw_subset()[:_FACES]
     ]
     photographs = [getattr(skimage.data, name)() for name in _FACELESS.split()]

@@ -87,6 +87,10 @@ def _validate(instance: object, field: "attrs.Attribute[Any]", value: Any) -> No
     # NumPy's scalars become Python's, which JSON can hold.
     plain = value.item() if isinstance(value, numbers.Real) and hasattr(value, "item") else value
     low, high = field.metadata["range"]
+    if isinstance(plain, str) and plain.lower() in choices:
+        plain = plain.lower()
+    elif isinstance(plain, float) and plain.is_integer() and float not in choices:
+        plain = int(plain)
     for choice in choices:
         if choice in (int, float):
             fits = type(plain) in (int, choice) and low <= plain <= high and abs(plain) < 1e300

@@ -94,6 +94,9 @@ def progress(shown: bool = True) -> Iterator[Bars]:
         redirect_stdout=False,
         disable=not (shown and sys.stderr.isatty()),
     )
-    message = "Compiling for this processor. It takes some seconds, and is kept for later runs."
+    message = (
+        "Compiling for this processor, which takes some seconds. If that happens on every run, "
+        "set NUMBA_CACHE_DIR to a folder that you can write to."
+    )
     with display, on_first_compilation(lambda: note(message)):
         yield Bars(display)

@@ -66,7 +66,12 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
     if not summary["mirrored"]:
         remarks.append("mirror images do not count as this object.")
     if summary["validation"]["ap"] is None:
-        remarks.append("crops give no precision, so the threshold is bounded by false alarms.")
+        checked = summary["validation"]["false_alarms_per_megapixel"] is not None
+        remarks.append(
+            "crops give no precision, so the threshold is bounded by false alarms."
+            if checked
+            else "false alarms were not measured. That needs at least two negative images."
+        )
     return remarks
 
 

@@ -43,7 +43,6 @@ class Example:
     size: the upright (height, width).
     boxes: float (n, 4) x1, y1, x2, y2, 0-based, far edge exclusive.
     ignored: (n,), the boxes that are neither learnt, mined nor counted, as any without area.
-    is_crop: the image shows just the object, so it says nothing about backgrounds.
     """
 
     image: ImageSource
@@ -53,13 +52,20 @@ class Example:
     ignored: Mask = attrs.field(
         default=attrs.Factory(_none_ignored, takes_self=True), converter=_as_flags
     )
-    is_crop: bool = False
+    is_crop: bool = attrs.field(init=False)
+    """Whether one box fills the image, which then says nothing about backgrounds."""
 
     def __attrs_post_init__(self) -> None:
         if not len(self.boxes) == len(self.labels) == len(self.ignored):
             raise DataError(f"{self.name} needs one label and one ignore flag for each box.")
         without_area = ~(sides(self.boxes) > 0).all(axis=1)
         object.__setattr__(self, "ignored", _as_flags(self.ignored | without_area))
+        # A pixel's slack, since some formats count the far edge in.
+        whole = (
+            len(self.boxes) == 1
+            and (self.boxes[0] * (1, 1, -1, -1) + (0, 0, *self.size[::-1])).max() <= 1
+        )
+        object.__setattr__(self, "is_crop", bool(whole))
 
     @property
     def name(self) -> str:

@@ -132,7 +132,7 @@ def _read_folder(folder: Path, crop_label: str | None) -> Dataset:
         if crop_label is None:
             examples.append(Example(path, size))
         else:
-            examples.append(Example(path, size, [0, 0, width, height], [crop_label], is_crop=True))
+            examples.append(Example(path, size, [0, 0, width, height], [crop_label]))
     if not examples:
         raise DataError(
             f"{folder} holds no image that can be read. {''.join(problems[:1])}".strip()

@@ -60,7 +60,8 @@ def choose_folds(
     fold_of = np.full(len(scenes), -1)
     for group in (counts > 0) & is_crop, (counts > 0) & ~is_crop, counts == 0:
         members = np.flatnonzero(group)
-        if len(members) > 1:
+        # A lone scene stays in, as it may be the only background. A lone crop can go.
+        if len(members) > 1 or is_crop[members].any():
             # Runs of neighbours stay together: they are often frames of one shot.
             blocks = np.array_split(members, min(_BLOCKS_A_FOLD * fold_count, len(members)))
             for turn, block in enumerate(rng.permutation(len(blocks))):

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from brfkit.arrays import Floats, Rng
 from brfkit.runtime.box_regression import BoxRegression
@@ -14,6 +15,8 @@ _PENALTIES = 0.03, 0.1, 0.3, 1, 3, 10, 100
 """In mean variances of a probe. Each edge gets the one that does best on held-out folds."""
 
 
+# BLAS's own threads gain nothing at this size, and stall for seconds on a busy machine.
+@threadpool_limits.wrap(1, "blas")  # type: ignore[untyped-decorator]
 def fit_boxes(positives: Positives, frame: Frame, rng: Rng) -> BoxRegression:
     """Ridge regression on random probes."""
     probes = frame.feature.probes(frame.window, _PROBES, rng).astype(np.int16)

@@ -77,6 +77,11 @@ def calibrate(trials: Sequence[Trial], spec: Spec) -> tuple[Calibration, dict[st
     only_crops = all(trial.scene.is_crop for trial in trials if len(trial.scene.objects))
     calibration = Calibration(*_fit_logistic(curve.scores, curve.correct))
     threshold = max(curve.best_f1() / 2, 0.05)
+    if curve.correct.any():
+        # A few muddled detections give a flat fit, on which no score might reach that.
+        threshold = min(
+            threshold, float(np.median(calibration.scores(curve.scores[curve.correct])))
+        )
     false_alarms = curve.scores[~curve.correct]
     allowed = int(spec.validation.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):

@@ -5,6 +5,7 @@ import pytest
 import brfkit
 from brfkit import Dataset, Example
 from brfkit.boxes import iou, share_inside
+from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.features.hog_planes import BRIGHTNESS
 from brfkit.progress import Progress
 from brfkit.runtime.pyramid import Pyramid
@@ -16,6 +17,7 @@ from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
 from brfkit.training.scenes import ImageStore, Scene
 from brfkit.training.trainer import Trainer
+from brfkit.training.validation import Trial, calibrate
 from brfkit.training.window_choice import choose_geometry
 from tests.helpers import QUICK, crops_of
 
@@ -36,7 +38,7 @@ def job_and_scenes(data, spec):
 
 
 def as_crops(images):
-    return [Example(c, c.shape, [0, 0, *c.shape[::-1]], ["face"], is_crop=True) for c in images]
+    return [Example(c, c.shape, [0, 0, *c.shape[::-1]], ["face"]) for c in images]
 
 
 def test_default_settings_give_clean_results(detector, unseen_scenes):
@@ -244,9 +246,7 @@ def test_a_colour_model_works_on_grey_images(scenes, unseen_scenes):
 
 def test_grey_negatives_do_not_teach_that_colour_means_object(scenes):
     crops = [np.dstack([crop, crop // 2, crop // 3]) for crop in crops_of(scenes)]
-    examples = [
-        Example(c, c.shape[:2], [0, 0, *c.shape[1::-1]], ["face"], is_crop=True) for c in crops
-    ]
+    examples = [Example(c, c.shape[:2], [0, 0, *c.shape[1::-1]], ["face"]) for c in crops]
     data = Dataset.of(examples) + generated_scenes(10, seed=9, objects=0)
     assert choose_geometry(data, "face", quick()).frame.window.channels == 1
 
@@ -257,3 +257,26 @@ def test_boxes_in_the_wrong_form_are_refused():
         Dataset.from_arrays([image] * 3, [[[50, 50, 20, 20]]] * 3)
     data = Dataset.from_arrays([image], [[[5, 5, 5, 9], [0, 0, 9, 9]]])
     assert (data.counts(), len(data.problems)) == ({"object": 1}, 1)
+
+
+def test_a_box_that_fills_its_image_makes_a_crop():
+    boxes = [[0, 0, 30, 20]], [[1, 1, 29, 19]], [[-2, 0, 31, 20]], [[3, 0, 30, 20]], []
+    data = brfkit.Dataset.from_arrays([np.zeros((20, 30), np.uint8)] * 5, boxes)
+    assert [example.is_crop for example in data] == [True, True, True, False, False]
+
+
+@pytest.mark.parametrize("crop_count", [1, 2])
+def test_one_scene_and_a_crop_or_two(scenes, crop_count):
+    (scene,) = generated_scenes(1, size=(240, 320), objects=3)
+    crops = [Example(c, c.shape, [0, 0, *c.shape[::-1]], ["face"]) for c in crops_of(scenes)]
+    detector = brfkit.train(brfkit.Dataset([scene, *crops[:crop_count]], ["face"]), QUICK)
+    assert iou(detector.detect(scene.image).boxes, scene.boxes).max(axis=0).min() > 0.5
+
+
+def test_a_muddled_validation_still_passes_objects(scenes):
+    _, (scene, *_) = job_and_scenes(scenes, quick())
+    totals = np.linspace(400, 0, 40)
+    outcomes = np.where(np.isin(np.arange(40), (9, 12)), 0, FALSE_ALARM)
+    calibration, figures = calibrate([Trial(scene, totals, outcomes, 1, 1)], quick())
+    assert figures["recall"] >= 0.5
+    assert calibration.scores(totals[-1]) < calibration.threshold
