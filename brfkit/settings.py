@@ -31,11 +31,11 @@ class SampleSettings:
     """How training samples are cut from the images."""
 
     jitter: bool = option(True, "Add shifted, scaled and slightly turned copies of each object.")
-    turn: float = option(7.0, "The standard deviation of jitter's turns, in degrees.", 0, 180)
+    turn: float = option(6.0, "The standard deviation of jitter's turns, in degrees.", 0, 180)
     mirror: bool | Literal["auto"] = option(
         "auto", "Add mirror images of the objects. Auto: unless they all face one way."
     )
-    degraded: float = option(0.5, "The share of samples made blurred, noisy or poor in tone.", 0, 1)
+    degraded: float = option(0.4, "The share of samples made blurred, noisy or poor in tone.", 0, 1)
     positives: int = option(4000, "Positive samples that jitter makes at the least.", 1, 10**6)
     negatives: int = option(4000, "Negatives drawn at random, and in each mining.", 10, 10**6)
     overlap: float = option(0.3, "A window is a negative below this IoU with any object.", 0, 1)

@@ -7,18 +7,20 @@ import numpy as np
 from brfkit.plugin import Array, Boosting, Bytes, Split, kernel
 
 _FERNS_A_POOL = 16
+_FIRST_FERNS, _FIRST_WIDENING = 32, 6
 
 
 def grown_ferns(boosting: Boosting, bits: int, candidates: int, rows: int) -> Iterator[Split]:
-    every = np.arange(candidates)
     while True:
-        responses = boosting.responses(boosting.probes(candidates), rows)
+        # Nearly every window pays for the first ferns, so they are worth a wider search.
+        count = candidates * (_FIRST_WIDENING if boosting.steps < _FIRST_FERNS else 1)
+        responses, every = boosting.responses(boosting.probes(count), rows), np.arange(count)
         bins = responses.bins
         is_negative = ~boosting.is_positive[responses.rows]
         # Reading the responses costs more than growing a fern, so a few ferns share them.
         for _ in range(_FERNS_A_POOL):
             weights = boosting.weights_of(responses)
-            edges = bins[boosting.rng.integers(len(bins), size=candidates), every]
+            edges = bins[boosting.rng.integers(len(bins), size=count), every]
             groups = is_negative.astype(np.uint32)
             chosen: list[int] = []
             for depth in range(bits):

@@ -20,7 +20,9 @@ class RandomFern(Learner):
     search: Literal["greedy", "pool"] = option(
         "greedy", "Grow each fern by its best next test, or try a fixed pool at every position."
     )
-    candidates: int = option(256, "Greedy: random tests to choose each one from.", 8, 16384)
+    candidates: int = option(
+        256, "Greedy: random tests to choose each one from. The first ferns get more.", 8, 16384
+    )
     rows: int = option(4000, "Greedy: samples, drawn by weight, that judge them.", 50, 10**6)
     pool: int = option(10, "Pool: ferns in it.", 1, 1000)
     patch: int = option(4, "Pool: the side, in cells, of the patch that a fern reads.", 1, 64)
