@@ -12,7 +12,7 @@ from brfkit.training.boosting import Boosting, Task, sum_reached_by
 
 _DETECTION_RATE = 0.99
 """However hard the task, no single floor turns away more of the positives than this allows."""
-_FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 96
+_FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 80
 """An object's sum wanders from 0, so at first a window needs less room, and rejection is cheap."""
 _APPENDED_SHARE = 0.25
 
@@ -30,7 +30,7 @@ class SoftBooster(Booster):
     )
     balanced: bool = option(True, "Start each class with half the weight, not each sample 1/N.")
     rejection: float = option(
-        2.2, "How far below 0 a sum may fall. More finds fainter objects, and is slower.", 0, 1000
+        1.8, "How far below 0 a sum may fall. More finds fainter objects, and is slower.", 0, 1000
     )
     early: bool = option(True, "Reject after every weak learner, and not just after the last.")
 
