@@ -79,7 +79,9 @@ class DiscreteCascade(Booster):
             stage, positives, negatives = self._stage(task, most)
             learners += stage
             halfway = (1 + self.false_positive_rate) / 2 * len(task.negatives)
-            fell_short = most == self.stage_learners and len(negatives) > halfway
+            # A store of mined negatives may take many full stages to work through.
+            at_limit = most == self.stage_learners and len(task.negatives) <= self.stage_negatives
+            fell_short = at_limit and len(negatives) > halfway
             if fell_short or running_out or index + 1 == count:
                 break
             if refill and (lacking := self.stage_negatives - len(negatives)) > 0:
