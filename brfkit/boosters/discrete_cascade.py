@@ -20,6 +20,8 @@ from brfkit.plugin import (
 _LEAST_ERROR = 1e-4
 _FIRST_STAGE, _STAGE_GROWTH = 12, 1.6
 """Early stages stay this small even on hard negatives, because every window pays for them."""
+_LEAST_LEARNERS = 24
+"""Fewer votes give too few different totals to rank detections, so a last stage makes them up."""
 _RUNNING_OUT = 0.5
 """With less than this share of the negatives wanted, a stage is the last."""
 
@@ -64,7 +66,12 @@ class DiscreteCascade(Booster):
 
     def fit(self, task: Task, effort: float) -> Cascade:
         # Stages grow with depth, so the first half of them is about a quarter of the whole.
-        return self._add_stages(task, [], math.ceil(self.stages * math.sqrt(effort)), refill=True)
+        count = math.ceil(self.stages * math.sqrt(effort))
+        cascade = self._add_stages(task, [], count, refill=True)
+        lacking = min(_LEAST_LEARNERS - len(cascade), self.stage_learners)
+        if effort < 1 or lacking <= 0 or len(cascade.stages()) == count:
+            return cascade
+        return Cascade.of([*cascade, *self._stage(task, lacking, least=lacking)[0]])
 
     def extend(self, task: Task, cascade: Cascade) -> Cascade:
         return self._add_stages(task, list(cascade), self.stages, refill=False)
@@ -93,7 +100,9 @@ class DiscreteCascade(Booster):
             task = attrs.evolve(task, positives=positives, negatives=negatives)
         return Cascade.of(learners)
 
-    def _stage(self, task: Task, most: int) -> tuple[list[WeakLearner], Samples, Samples]:
+    def _stage(
+        self, task: Task, most: int, least: int = 1
+    ) -> tuple[list[WeakLearner], Samples, Samples]:
         """One stage, and the positives and negatives that pass it."""
         stage: list[WeakLearner] = []
         with Boosting(task) as boosting:
@@ -101,7 +110,8 @@ class DiscreteCascade(Booster):
                 split = boosting.next_split()
                 stage.append(WeakLearner(split, boosting.add(split), restart=not stage))
                 floor = self.floor(boosting, self.detection_rate, ends_stage=True)
-                if (boosting.negative_sums >= floor).mean() <= self.false_positive_rate:
+                passing = (boosting.negative_sums >= floor).mean()
+                if passing <= self.false_positive_rate and len(stage) >= least:
                     break
         stage[-1] = attrs.evolve(stage[-1], floor=floor)
         positives = task.positives.select(boosting.positive_sums >= floor)

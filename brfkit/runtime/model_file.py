@@ -104,7 +104,7 @@ def read_model(path: Path) -> Model:
 
 
 def _checksum(arrays: Mapping[str, Array]) -> int:
-    return zlib.crc32(b"".join(arrays[name].tobytes() for name in sorted(arrays)))
+    return zlib.crc32(b"".join(name.encode() + arrays[name].tobytes() for name in sorted(arrays)))
 
 
 def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
