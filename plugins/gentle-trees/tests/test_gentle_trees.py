@@ -22,7 +22,8 @@ def test_the_root_decides_which_other_test_counts():
 
 
 def test_each_child_is_chosen_for_its_own_side_of_the_root():
-    with Boosting(example_trainer(Depth2Tree()).task()) as boosting:
+    # Judged on every sample, since the best test on a few need not be the best on all.
+    with Boosting(example_trainer(Depth2Tree(rows=100_000)).task()) as boosting:
 
         def loss(codes):
             return boosting.loss(*boosting.by_leaf(boosting.histograms(codes, 8))).sum()
