@@ -28,12 +28,16 @@ def test_each_child_is_chosen_for_its_own_side_of_the_root():
         def loss(codes):
             return boosting.loss(*boosting.by_leaf(boosting.histograms(codes, 8))).sum()
 
+        gains = []
         for _ in range(5):
             split = boosting.next_split()
             codes = boosting.samples.codes(split)
             children_swapped = codes & 1 | (codes & 2) << 1 | (codes & 4) >> 1
-            assert loss(codes) < loss(children_swapped)
+            gains.append(loss(children_swapped) - loss(codes))
             boosting.add(split)
+    # Both children may pick the same test, and then swapping changes nothing.
+    assert min(gains) >= 0
+    assert max(gains) > 0.01
 
 
 def test_a_leaf_is_the_least_squares_fit_to_its_labels():
