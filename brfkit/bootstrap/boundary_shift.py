@@ -8,6 +8,7 @@ import attrs
 import numpy as np
 
 from brfkit.plugin import (
+    TABLE_UNIT,
     Array,
     Boosting,
     Bootstrap,
@@ -29,15 +30,20 @@ class BoundaryShift(Bootstrap):
     """Keep every probe, and move thresholds and weights to account for the false positives.
 
     The table is applied to each stage in turn. A fern's tests are shifted one after another.
-    Unlike the paper, it spares the first stages, whose shift costs recall, and repeats instead.
+    Unlike the paper, it spares the first stages, which every window pays for, stresses the false
+    positives, and fits each weak learner knowing the old votes of the rest of its stage.
     """
 
     name = "boundary-shift"
 
-    rounds: int = option(4, "The most times to mine and shift. The paper has 1.", 1, 100)
+    rounds: int = option(1, "The most times to mine and shift.", 1, 100)
     spared: float = option(
-        0.4, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
+        0.2, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
     )
+    hindsight: float = option(
+        0.6, "How much the old votes after a weak learner count in its weights. Paper: 0.", 0, 1
+    )
+    emphasis: float = option(10.0, "A false positive's first weight. The paper has 1.", 1, 1000)
     acceptance: Literal["same-set", "printed"] = option(
         "same-set", "Compare old and new error on the same samples, or as steps 5d to 5g print it."
     )
@@ -46,22 +52,16 @@ class BoundaryShift(Bootstrap):
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
         first = int(self.spared * len(cascade.stages()))
         fixed = list(chain(*cascade.stages()[:first]))
-        for turn in range(self.rounds):
-            mistakes = trainer.mistakes(cascade)
-            if not len(mistakes.negatives):
+        positives, known = trainer.positives.select(trainer.positives.survive(fixed)), []
+        for _ in range(self.rounds):
+            mistakes = trainer.mistakes(cascade).negatives
+            if not len(mistakes):
                 break
-            if turn == 0:
-                # S must hold the hard negatives that the shifted weak learners were there to stop.
-                drafts = [math.ceil(share * len(cascade)) for share in _DRAFT_SHARES]
-                for count in [len(fixed)] if fixed else drafts:
-                    trainer.keep(trainer.mine(cascade.prefix(count)))
-            task = trainer.task(
-                *(own.select(own.survive(fixed)) for own in (trainer.positives, trainer.negatives))
-            )
-            stages = cascade.stages()[first:]
-            shifted = [self.shift_stage(task, stage, mistakes.negatives) for stage in stages]
+            known = known or _negatives_of(trainer, cascade, len(fixed))
+            task = trainer.task(positives, Samples.join(known))
+            shifted = [self.shift_stage(task, own, mistakes) for own in cascade.stages()[first:]]
             cascade = Cascade.of(chain(fixed, *shifted))
-            trainer.keep(mistakes)
+            known.append(mistakes)
         return cascade
 
     def shift_stage(
@@ -77,8 +77,14 @@ class BoundaryShift(Bootstrap):
         shifted: list[WeakLearner] = []
         with Boosting(attrs.evolve(task, negatives=negatives)) as boosting:
             passing = np.ones(len(negatives), bool)
+            # Where each weak learner can reject, those after it come too late to count.
+            later, hindsight = boosting.samples.totals(stage), self.hindsight
+            hindsight *= math.isinf(stage[0].floor)
             for index in range(len(stage) + self.extra_learners):
                 old = stage[index] if index < len(stage) else None
+                if old:
+                    later -= boosting.samples.totals([old])
+                    self._weigh(boosting, in_b, hindsight * later)
                 split = self._shifted(boosting, old, in_b) if old else boosting.next_split()
                 table = boosting.add(split)
                 floor = booster.floor(boosting, detection_rate, False)
@@ -91,6 +97,12 @@ class BoundaryShift(Bootstrap):
                 passing &= boosting.negative_sums >= floor
         return [*shifted[:-1], attrs.evolve(shifted[-1], floor=last_floor)]
 
+    def _weigh(self, boosting: Boosting, in_b: Array, later: Array) -> None:
+        """Steps 4 and 5i, as if the `later` votes had been cast too."""
+        votes = TABLE_UNIT * (boosting.sums + later)
+        losses = np.where(boosting.is_positive, -votes, votes).clip(-300, 300)
+        boosting.weigh(np.exp(losses) * np.where(in_b, self.emphasis, 1))
+
     def _shifted(self, boosting: Boosting, old: WeakLearner, in_b: Array) -> Split:
         """Steps 5b to 5g."""
         new = _best_thresholds(boosting, old.split)
@@ -101,6 +113,14 @@ class BoundaryShift(Bootstrap):
         old_error = _error(boosting, old_codes, len(old.table), judged)
         new_error = _error(boosting, boosting.samples.codes(new), len(old.table), judged | True)
         return new if new_error < old_error else old.split
+
+
+def _negatives_of(trainer: Trainer, cascade: Cascade, spared: int) -> list[Samples]:
+    """The negatives of S: those that the weak learners after the `spared` were there to stop."""
+    if spared:
+        return [trainer.mine(cascade.prefix(spared), breadth=0.1, share=0.5).negatives]
+    drafts = [cascade.prefix(math.ceil(share * len(cascade))) for share in _DRAFT_SHARES]
+    return [trainer.negatives, *(trainer.mine(draft).negatives for draft in drafts)]
 
 
 def _error(boosting: Boosting, codes: Array, size: int, judged: Array) -> float:

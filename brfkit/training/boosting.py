@@ -131,6 +131,11 @@ class Boosting:
             self._splits = self.task.learner.splits(self)
         return next(self._splits)
 
+    def weigh(self, weights: Floats) -> None:
+        """Replace the weights by these, scaled so that each class has half."""
+        positive, negative = np.split(weights, [self.positive_count])
+        self.weights = np.concatenate([positive / positive.sum(), negative / negative.sum()]) / 2
+
     def add(self, split: Split) -> Array:
         """Fill a split's table, move the weights and sums by it, and return it as int8."""
         codes = self.samples.codes(split)

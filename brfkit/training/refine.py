@@ -3,12 +3,13 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
 import numpy as np
 
-from brfkit.arrays import Floats, Mask
+from brfkit.arrays import Mask
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, ModelError
@@ -16,22 +17,23 @@ from brfkit.evaluation.evaluate import names_in_data
 from brfkit.parallel import thread_count
 from brfkit.progress import Progress
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.head import Calibration, Head
+from brfkit.runtime.head import Head
 from brfkit.spec import Spec, load_spec
 from brfkit.training.fingerprints import fingerprints
 from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
-from brfkit.training.samples import Samples
-from brfkit.training.scenes import ImageStore, Scene
+from brfkit.training.recalibration import carry_over, no_more_alarms
+from brfkit.training.scenes import ImageStore, Scene, field_of
+from brfkit.training.train import train_head
 from brfkit.training.trainer import Trainer
-from brfkit.training.validation import curve_of, try_out
+from brfkit.training.validation import Trial, curve_of, try_out
 from brfkit.training.window_choice import Geometry
 
 _SHARE_NEEDED = 0.9
 _ENOUGH_NEW_OBJECTS = 50
 _STRAINED_SAMPLES = 2000
 _STRAIN = 2.0
-_RECALL_SCENES = 300
+_RECALL_SCENES = 200
 
 
 def refine(
@@ -69,8 +71,11 @@ def refine(
     heads, figures = [], {}
     for head, geometry in zip(detector.heads, geometries, strict=True):
         job = Job(head.label, geometry, spec, thread_count(threads), progress or Progress())
-        scenes = [store.scene(example, names[head.label], geometry) for example in data]
-        refined, figures[head.label] = _refine_head(head, scenes, is_new, job, seed)
+        scenes = [
+            store.scene(example, names[head.label], geometry, new)
+            for example, new in zip(data, is_new.tolist(), strict=True)
+        ]
+        refined, figures[head.label] = _refine_head(head, scenes, job, seed)
         heads.append(refined)
     entry = {"bootstrap": spec.to_dict()["bootstrap"], "seed": int(seed), "classes": figures}
     entry |= {"images": len(data), "new_images": int(is_new.sum())}
@@ -103,50 +108,32 @@ def _check_data(
 
 
 def _refine_head(
-    head: Head, scenes: list[Scene], is_new: Mask, job: Job, seed: int
+    head: Head, scenes: list[Scene], job: Job, seed: int
 ) -> tuple[Head, dict[str, Any]]:
-    rng = job.rng(seed, stream=1)
-    field = [scene for scene, new in zip(scenes, is_new, strict=True) if new and not scene.is_crop]
-    trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng, field)
-    refined = attrs.evolve(head, cascade=job.spec.bootstrap.improve(trainer, head.cascade))
-    strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
-    calibration = _carry_over(head.calibration, _totals(head, strained), _totals(refined, strained))
-    refined = attrs.evolve(refined, calibration=calibration)
+    rng, strategy = job.rng(seed, stream=1), job.spec.bootstrap
+    if strategy.ends_with_fit:
+        # A fit owes nothing to the old cascade, so images can be held out of it as in training.
+        refined, _ = train_head(scenes, job, rng, partial(strategy.improve, cascade=head.cascade))
+    else:
+        trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
+        refined = attrs.evolve(head, cascade=strategy.improve(trainer, head.cascade))
+        strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
+        refined = attrs.evolve(refined, calibration=carry_over(head, refined.cascade, strained))
 
     with_objects = [scene for scene in scenes if len(scene.objects)]
     with_objects = with_objects[:: math.ceil(len(with_objects) / _RECALL_SCENES)]
+    (field_before, field_after), (objects_before, objects_after) = (
+        try_out([head, refined], tried, job, rng) for tried in (field_of(scenes), with_objects)
+    )
+    calibration = no_more_alarms(refined.calibration, field_after, head.calibration, field_before)
+    refined = attrs.evolve(refined, calibration=calibration)
     return refined, {
-        moment: _figures(measured, field or scenes, with_objects, job, seed)
-        for moment, measured in (("before", head), ("after", refined))
+        "before": _figures(head, field_before, objects_before),
+        "after": _figures(refined, field_after, objects_after),
     }
 
 
-def _totals(head: Head, samples: Samples) -> Floats:
-    """The totals of the samples that survive, highest first."""
-    return -np.sort(-samples.totals(head.cascade)[samples.survive(head.cascade)])
-
-
-def _carry_over(old: Calibration, before: Floats, after: Floats) -> Calibration:
-    """A calibration that passes as many strained objects as the old one did.
-
-    The old model has seen every image, so none can be held out for a fresh calibration. Copies
-    distorted beyond anything in training stand in: they are equally new to both models.
-    """
-    passed = min(int((old.scores(before) >= old.threshold).sum()), len(after))
-    if passed < 2:
-        return old
-    edge, middle = passed - 1, passed // 4
-    slope = old.slope * max(before[middle] - before[edge], 1) / max(after[middle] - after[edge], 1)
-    offset = old.slope * before[edge] + old.offset - slope * after[edge]
-    return attrs.evolve(old, slope=float(slope), offset=float(offset))
-
-
-def _figures(
-    head: Head, field: Sequence[Scene], with_objects: Sequence[Scene], job: Job, seed: int
-) -> dict[str, Any]:
-    in_field, on_objects = (
-        try_out(head, scenes, job, job.rng(seed, stream=2)) for scenes in (field, with_objects)
-    )
+def _figures(head: Head, in_field: Sequence[Trial], on_objects: Sequence[Trial]) -> dict[str, Any]:
     threshold, objects = head.calibration.threshold, curve_of(on_objects, head.calibration)
     return {
         "false_positives": curve_of(in_field, head.calibration).counts_at(threshold)[1],

@@ -21,6 +21,7 @@ class Scene:
     """An image with one label's boxes: the `objects` to learn, and the regions to keep out of.
 
     `fold` numbers the group of images that are held out together. Those of -1 never are.
+    `is_new` marks the images that a finished detector is being refined on.
     """
 
     pyramid: Callable[[], Pyramid]
@@ -29,10 +30,16 @@ class Scene:
     ignored: Floats
     is_crop: bool = False
     fold: int = -1
+    is_new: bool = False
 
     @property
     def megapixels(self) -> float:
         return self.size[0] * self.size[1] / 1e6
+
+
+def field_of(scenes: Sequence[Scene]) -> Sequence[Scene]:
+    """Where to look for mistakes: the new scenes, if any of them can show one."""
+    return [scene for scene in scenes if scene.is_new and not scene.is_crop] or scenes
 
 
 class ImageStore:
@@ -50,13 +57,13 @@ class ImageStore:
         self._room = _CACHE_BYTES
         self._lock = threading.Lock()
 
-    def scene(self, example: Example, label: str, geometry: Geometry) -> Scene:
+    def scene(self, example: Example, label: str, geometry: Geometry, is_new: bool = False) -> Scene:
         """Boxes that the window cannot reach become ignore regions."""
         objects, ignored = example.boxes_of(label)
         if len(objects) and not (reached := geometry.reaches(objects)).all():
             objects, ignored = objects[reached], np.vstack([ignored, objects[~reached]])
         load = partial(self._pyramid, example)
-        return Scene(load, example.size, objects, ignored, example.is_crop)
+        return Scene(load, example.size, objects, ignored, example.is_crop, is_new=is_new)
 
     def _pyramid(self, example: Example) -> Pyramid:
         pyramid = self._kept.get(example)

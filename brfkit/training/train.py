@@ -1,11 +1,13 @@
 """Training: for each label, choose a window, validate, and fit."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
 
+from brfkit.arrays import Rng
 from brfkit.cascade import Cascade
 from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
@@ -64,7 +66,7 @@ def train(
     heads, summaries = [], {}
     for job in jobs:
         scenes = [store.scene(example, job.label, job.geometry) for example in data]
-        head, summary = _train_head(scenes, job, seed)
+        head, summary = train_head(scenes, job, job.rng(seed), spec.bootstrap.train)
         heads.append(head)
         summaries[job.label] = summary | {"out_of_reach": counts[job.label] - summary["objects"]}
     record = {
@@ -76,8 +78,10 @@ def train(
     return Detector(tuple(heads), spec.scan, json.dumps(record), np.unique(fingerprints(data)))
 
 
-def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
-    rng, strategy = job.rng(seed), job.spec.bootstrap
+def train_head(
+    scenes: list[Scene], job: Job, rng: Rng, make: Callable[[Trainer], Cascade]
+) -> tuple[Head, dict[str, Any]]:
+    """A validated head around the cascade that `make` gives, and a summary of the work."""
     scenes, folds, for_good = choose_folds(
         divisible(scenes, job.label), job.spec.validation.share, rng
     )
@@ -88,17 +92,17 @@ def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[st
         return Trainer(job, samples, [scene for scene in scenes if scene.fold != fold], rng)
 
     trainer = trainer_without(folds[0] if for_good else None)
-    cascade = strategy.train(trainer)
+    cascade = make(trainer)
 
     def cascade_without(fold: int) -> Cascade:
-        if strategy.ends_with_fit and len((rest := trainer.without(fold)).negatives):
+        if job.spec.bootstrap.ends_with_fit and len((rest := trainer.without(fold)).negatives):
             return rest.fit()
-        return strategy.train(trainer_without(fold))
+        return make(trainer_without(fold))
 
     trials = []
     for fold in folds:
         head = job.head(cascade if for_good else cascade_without(fold))
-        trials += try_out(head, [scene for scene in scenes if scene.fold == fold], job, rng)
+        trials += try_out([head], [scene for scene in scenes if scene.fold == fold], job, rng)[0]
     calibration, figures = calibrate(trials, job.spec)
     head = attrs.evolve(job.head(cascade), calibration=calibration)
     if job.spec.window.regression and any(len(s.objects) and not s.is_crop for s in scenes):

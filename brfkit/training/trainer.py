@@ -1,7 +1,9 @@
 """What a bootstrap strategy works with."""
 
 import copy
+import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from brfkit.training.job import Job
 from brfkit.training.mining import Mined, Wanted, mine
 from brfkit.training.positives import cut_positives
 from brfkit.training.samples import Samples
-from brfkit.training.scenes import Scene
+from brfkit.training.scenes import Scene, field_of
 
 
 class Trainer:
@@ -24,40 +26,37 @@ class Trainer:
     minings: a record of each mining, for the training summary.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        positives: Samples,
-        scenes: Sequence[Scene],
-        rng: Rng,
-        field: Sequence[Scene] = (),
-    ) -> None:
-        """`field`: those of `scenes` that a finished detector is being refined on."""
-        self._job, self._scenes, self._field = job, scenes, field or scenes
+    def __init__(self, job: Job, positives: Samples, scenes: Sequence[Scene], rng: Rng) -> None:
+        self._job, self._scenes = job, scenes
         self.spec, self.rng = job.spec, rng
         self.minings: list[dict[str, Any]] = []
         self.positives = positives
-        self.negatives = self._mine(scenes, Wanted(None, self.spec.samples.negatives)).negatives
-        if not len(self.negatives):
+
+    @cached_property
+    def negatives(self) -> Samples:
+        negatives = self._mine(self._scenes, Wanted(None, self.spec.samples.negatives)).negatives
+        if not len(negatives):
             raise DataError(
                 "There is no background to learn from: no image has room for a window clear of "
                 "its objects. Add images without the object, with --negatives DIR."
             )
+        return negatives
 
-    def mine(self, cascade: Cascade, positives: bool = False, breadth: float = 0.5) -> Mined:
+    def mine(
+        self, cascade: Cascade, positives: bool = False, breadth: float = 0.5, share: float = 1.0
+    ) -> Mined:
         """Scan the images for false positives and, if asked, for detections on an object.
 
         breadth: the least share of the images to scan. More finds harder mistakes, and less is
-        quicker.
+        quicker. share: of `samples.negatives`, how many to find.
         """
-        wanted = Wanted(cascade, self.spec.samples.negatives, True, positives, breadth)
-        return self._mine(self._scenes, wanted)
+        count = math.ceil(share * self.spec.samples.negatives)
+        return self._mine(self._scenes, Wanted(cascade, count, True, positives, breadth))
 
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
-        return self._mine(
-            self._field, Wanted(cascade, self.spec.samples.negatives, True, positives)
-        )
+        wanted = Wanted(cascade, self.spec.samples.negatives, True, positives)
+        return self._mine(field_of(self._scenes), wanted)
 
     def warped_positives(self, strain: float = 1.0) -> Samples:
         """New copies of this trainer's objects, about as many as `samples.positives`.
@@ -92,7 +91,7 @@ class Trainer:
     def without(self, fold: int) -> "Trainer":
         """A copy that has none of one fold's scenes, nor the samples cut from them."""
         rest = copy.copy(self)
-        rest._scenes = rest._field = [scene for scene in self._scenes if scene.fold != fold]
+        rest._scenes = [scene for scene in self._scenes if scene.fold != fold]
         rest.positives, rest.negatives = (
             samples.select(samples.folds != fold) for samples in (self.positives, self.negatives)
         )

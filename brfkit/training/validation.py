@@ -13,7 +13,7 @@ from brfkit.evaluation.matching import FALSE_ALARM, IGNORED, match
 from brfkit.parallel import ordered_map
 from brfkit.runtime.detector import objects_among
 from brfkit.runtime.head import Calibration, Head
-from brfkit.runtime.search import search
+from brfkit.runtime.search import Hits, search
 from brfkit.spec import Spec
 from brfkit.training.job import Job
 from brfkit.training.mosaics import is_tile, mosaics
@@ -34,24 +34,30 @@ class Trial:
     lookups: int
 
 
-def try_out(head: Head, scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Trial]:
-    """Detect in each scene. A crop is scanned at its own size, and shows no false alarms."""
+def try_out(
+    heads: Sequence[Head], scenes: Sequence[Scene], job: Job, rng: Rng
+) -> list[list[Trial]]:
+    """Each head's trial in each scene. A crop is scanned at its own size, and shows no false alarms."""
     whole = [scene for scene in scenes if not is_tile(scene, job.geometry)]
     whole = [scene for scene in whole if len(scene.objects) or not scene.is_crop]
     whole += mosaics(scenes, job.geometry, rng, crops=False)
 
-    def attempt(scene: Scene) -> Trial:
+    def attempt(scene: Scene) -> list[Trial]:
         size = job.geometry.shrinks(scene.objects[:1]).sum() * job.frame.window.box_side
         sizes = (0.85 * size, 1.2 * size) if scene.is_crop else (None, None)
-        (hits,) = search(scene.pyramid(), [head], job.levels_per_octave, *sizes)
+        found = search(scene.pyramid(), heads, job.levels_per_octave, *sizes)
+        return [judge(scene, head, hits) for head, hits in zip(heads, found, strict=True)]
+
+    def judge(scene: Scene, head: Head, hits: Hits) -> Trial:
         boxes, totals = objects_among(hits, head, job.spec.scan)
         (outcomes,) = match(boxes, scene.objects, scene.ignored, [0.5])
         if scene.is_crop:
             outcomes[outcomes == FALSE_ALARM] = IGNORED
         return Trial(scene, totals, outcomes, hits.windows, hits.lookups)
 
-    trials = ordered_map(attempt, whole, job.threads_for(whole))
-    return list(job.progress.track(trials, f"Validating {job.label}", len(whole)))
+    attempts = ordered_map(attempt, whole, job.threads_for(whole))
+    by_scene = list(job.progress.track(attempts, f"Validating {job.label}", len(whole)))
+    return [[trials[index] for trials in by_scene] for index in range(len(heads))]
 
 
 def curve_of(trials: Sequence[Trial], calibration: Calibration | None = None) -> Curve:

@@ -119,7 +119,7 @@ def test_stages_meet_their_rates_on_negatives_that_passed_the_earlier_ones():
 def shifted(acceptance, positives, negatives, mistakes, extra=0):
     stage = [WeakLearner(Split(on(0), [50]), np.array([-40, 40], np.int8), 0, True)]
     task = task_of(positives, negatives, DiscreteCascade())
-    strategy = BoundaryShift(acceptance=acceptance, extra_learners=extra)
+    strategy = BoundaryShift(emphasis=1, acceptance=acceptance, extra_learners=extra)
     return strategy.shift_stage(task, stage, points(mistakes))
 
 
