@@ -3,10 +3,18 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import boundary_shift, detection, kernels, scaling, stock_cascades, training
+from benchmarks import boundary_shift, detection, kernels, scaling, stock_cascades, sweep, training
 from benchmarks.tasks import tasks
 
-SECTIONS = "training", "detection", "stock-cascades", "boundary-shift", "scaling", "kernels"
+SECTIONS = (
+    "training",
+    "detection",
+    "stock-cascades",
+    "boundary-shift",
+    "scaling",
+    "kernels",
+    "sweep",
+)
 
 
 def main() -> None:
@@ -31,6 +39,8 @@ def main() -> None:
         scaling.run(options.data)
     if "kernels" in options.only:
         kernels.run()
+    if "sweep" in options.only:
+        sweep.run()
 
 
 if __name__ == "__main__":
