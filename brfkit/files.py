@@ -3,7 +3,7 @@
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -30,6 +30,25 @@ def read_text(path: Path) -> str:
         raise DataError(
             f"{path} is not UTF-8 text (byte {error.start}). Save it as UTF-8."
         ) from None
+
+
+def files_below(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
+    """The wanted files in and below a folder, in a fixed order, leaving out hidden ones.
+
+    Links to folders are followed, but no folder is entered twice, and none above this one.
+    """
+    found, roots, seen = [], [folder], set(folder.resolve().parents)
+    # Links wait their turn, so that a folder which is also there itself keeps its own name.
+    for root in roots:
+        for parent, folders, names in os.walk(root):
+            if (real := (here := Path(parent)).resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if name[0] != ".")
+            roots += [here / name for name in folders if (here / name).is_symlink()]
+            found += [path for name in names if name[0] != "." and wanted(path := here / name)]
+    return sorted(found, key=str)
 
 
 def check_writable(path: Path) -> None:

@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from brfkit.arrays import Array, Bytes
 from brfkit.errors import DataError
+from brfkit.files import files_below
 from brfkit.kernels.jit import kernel
 
 ImageSource = str | os.PathLike[str] | Image.Image | Array
@@ -44,12 +45,7 @@ def is_image_file(path: Path) -> bool:
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The image files in and below a folder, in a fixed order, leaving out hidden ones."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [path for name in names if is_image_file(path := Path(parent, name))]
-    return sorted(found, key=str)
+    return files_below(folder, is_image_file)
 
 
 def image_size(source: ImageSource) -> tuple[int, int]:

@@ -93,7 +93,7 @@ def test_an_unreadable_file_does_not_stop_the_rest(run, files, unseen_scenes, tm
 
 
 def test_video_in_and_out(run, files, unseen_scenes, tmp_path):
-    with video_writer(tmp_path / "clip.mp4", Fraction(10)) as write:
+    with video_writer(tmp_path / "day" / "clip.mp4", Fraction(10)) as write:
         for example in unseen_scenes:
             write(Image.fromarray(example.image).convert("RGB"))
     (tmp_path / "broken.avi").write_text("no video")

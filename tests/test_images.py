@@ -77,3 +77,13 @@ def test_listing_leaves_out_strays(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     assert [path.name for path in list_images(tmp_path)] == ["a.png", "b.JPG", "c.bmp"]
+
+
+def test_linked_folders_are_listed_once(tmp_path):
+    for name in "set/z/a.png", "more/b.png", "outside.png":
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    links = {"set/more": "more", "set/latest": "set/z", "more/back": "set", "set/up": "."}
+    for name, target in links.items():
+        (tmp_path / name).symlink_to(tmp_path / target)
+    assert list_images(tmp_path / "set") == [tmp_path / "set/more/b.png", tmp_path / "set/z/a.png"]

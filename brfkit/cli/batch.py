@@ -15,6 +15,7 @@ from brfkit.cli import console
 from brfkit.cli.formats import FORMATS, Result
 from brfkit.drawing import draw_detections, save_picture
 from brfkit.errors import BrfkitError, DataError
+from brfkit.files import files_below
 from brfkit.images import list_images, read_image
 from brfkit.parallel import ordered_map, thread_count
 from brfkit.progress import Progress
@@ -111,7 +112,7 @@ class _Batch:
 def _files_of(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    files = list_images(path) + sorted(filter(is_video_file, path.iterdir()))
+    files = list_images(path) + files_below(path, is_video_file)
     if not files:
         raise DataError(f"{path} holds no images or videos.")
     return files
