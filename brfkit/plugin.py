@@ -13,8 +13,9 @@ from brfkit.cascade import (
     WeakLearner,
 )
 from brfkit.contracts import Booster, Bootstrap, Exporter, Feature, Importer, Learner, Part, Reader
-from brfkit.datasets.collector import Collector, Label, is_true, number
+from brfkit.datasets.collector import Collector
 from brfkit.datasets.dataset import Dataset, Example
+from brfkit.datasets.labels import Label, is_true, number
 from brfkit.errors import DataError, ModelError, PluginError, SpecError, suggest
 from brfkit.graph import Tensor
 from brfkit.hookspecs import hookimpl

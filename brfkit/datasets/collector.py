@@ -2,18 +2,16 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.finder import ImageFinder, folded
-from brfkit.datasets.labels import Label, is_true, number
+from brfkit.datasets.labels import Label, number
 from brfkit.datasets.layout import files_in, written_path
 from brfkit.errors import DataError
 from brfkit.images import IMAGE_SUFFIXES, image_size
-
-__all__ = ["Collector", "Label", "is_true", "number"]
 
 Size = tuple[int, int]
 Located = tuple[Path, Size]
@@ -24,14 +22,15 @@ _EVERY_LABEL = ""
 class Collector:
     """Builds a data set from what a reader finds in `source`, with images from `folders`.
 
+    siblings: the label files of the other splits.
     problems: notes for the user, each starting with its place.
     """
 
-    def __init__(self, source: Path, *folders: Path) -> None:
+    def __init__(self, source: Path, *folders: Path, siblings: Sequence[Path] = ()) -> None:
         self.source = source
         self.problems: list[str] = []
         self._unlabelled: set[Path] = set()
-        self._finder = ImageFinder(folders)
+        self._finder = ImageFinder(source, folders, siblings)
         self._located: dict[tuple[str, ...], Located | None] = {}
         self._entries: dict[Located, dict[_Entry, None]] = {}
         self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)

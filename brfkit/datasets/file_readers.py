@@ -47,7 +47,7 @@ class FilePerSplit(_FileReader):
     def read(self, path: Path, split: str | None) -> Dataset:
         files = self.files(path)
         file = choose_file(files, split, path)
-        collector = Collector(file, *image_folders(file))
+        collector = Collector(file, *image_folders(file), siblings=self.files(file.parent))
         self.collect(file, collector)
         return collector.dataset(complete=len(files) == 1)
 

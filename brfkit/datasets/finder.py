@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 
 from brfkit.datasets.layout import existing, written_path
+from brfkit.datasets.splits import is_named_for, usual_splits_in
 from brfkit.errors import DataError
 from brfkit.images import IMAGE_SUFFIXES, list_images
 
@@ -21,11 +23,13 @@ class ImageFinder:
     """Looks in `folders`, in order.
 
     Failing that, a name matches the one image in or below them whose path ends most like it,
-    whatever its case or extension.
+    whatever its case or extension. Splits reuse file names, so that is never an image in the
+    folder of another split than that of `source`, whose other splits' files are `siblings`.
     """
 
-    def __init__(self, folders: tuple[Path, ...]) -> None:
-        self._folders = folders
+    def __init__(self, source: Path, folders: Sequence[Path], siblings: Sequence[Path]) -> None:
+        self._folders, self._siblings = folders, siblings
+        self._home, self._stem = (source, "") if source.is_dir() else (source.parent, source.stem)
         self._indexes: dict[Path, dict[Tail, list[Path]]] = {}
 
     def exactly(self, name: str) -> Path | None:
@@ -36,13 +40,33 @@ class ImageFinder:
         written = written_path(name)
         for folder in self._folders:
             index = self._index(folder)
-            found = next((index[tail] for tail in _tails(written) if tail in index), [])
+            matches = (
+                [path for path in index[tail] if not self._of_another_split(path, folder, written)]
+                for tail in _tails(written)
+                if tail in index
+            )
+            found: list[Path] = next(filter(None, matches), [])
             found = [path for path in found if folded(path.name) == folded(written.name)] or found
             if len(found) > 1:
                 raise DataError(f"The image {name!r} could be {found[0]} or {found[1]}.")
             if found:
                 return found[0]
         return None
+
+    def _of_another_split(self, path: Path, folder: Path, written: PurePath) -> bool:
+        # The name of the labels' folder says nothing about the splits inside that folder.
+        home = "" if path.is_relative_to(self._home) else self._home.name
+        clues = [*reversed(written.parts[-3:-1]), self._stem, home]
+        own: set[str] = next(filter(None, map(usual_splits_in, clues)), set())
+        for name in path.relative_to(folder).parts[:-1]:
+            if own and (splits := usual_splits_in(name)):
+                if own.isdisjoint(splits):
+                    return True
+            elif any(is_named_for(file.stem, name) for file in self._siblings) and not any(
+                is_named_for(clue, name) for clue in clues
+            ):
+                return True
+        return False
 
     def _index(self, folder: Path) -> dict[Tail, list[Path]]:
         if folder not in self._indexes:

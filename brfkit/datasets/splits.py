@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 
 from brfkit.errors import DataError, suggest
 
 _SHORT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
+_USUAL_SPLITS = ("train", "val", "test")
 
 
 def is_named_for(name: str, split: str) -> bool:
     """Whether the words of `split` are in `name`, as "valid" is in "instances_val2017"."""
     return f" {_words(split)} " in f" {_words(name)} "
+
+
+def usual_splits_in(name: str) -> set[str]:
+    """Which of train, val and test a file or folder is named for."""
+    return set(_words(name).split()).intersection(_USUAL_SPLITS)
 
 
 def choose_split(names: Collection[str], split: str | None, source: Path) -> str:
@@ -41,6 +48,7 @@ def choose_file(files: list[Path], split: str | None, source: Path) -> Path:
     return by_name[choose_split(by_name, split, source)]
 
 
+@lru_cache
 def _words(name: str) -> str:
     words = re.findall(r"[^\W\d_]+|\d+", name.casefold())
     return " ".join(_SHORT_NAMES.get(word, word) for word in words)

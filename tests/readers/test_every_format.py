@@ -157,3 +157,40 @@ def test_two_formats_in_one_folder_need_a_choice(tmp_path):
     with pytest.raises(DataError, match="both"):
         read_dataset(tmp_path)
     assert contents(read_dataset(file)) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("labels", "images", "written"),
+    [
+        ("annotations/instances_{}.json", "{}", ""),
+        ("{}.json", "images/{}", ""),
+        ("{}/labels.json", "images/{}", ""),
+        ("{}.json", "{}/images", "/old/{}/images/"),
+    ],
+)
+@pytest.mark.parametrize("splits", [("train", "valid"), ("test", "training")])
+def test_a_missing_image_is_not_taken_from_another_split(labels, images, written, splits, tmp_path):
+    own, other = splits
+    for split, name in (own, "1.png"), (other, "1.png"), (other, "2.png"):
+        write_image(tmp_path / images.format(split) / name)
+    names = [written.format(own) + name for name in ("1.png", "2.png")]
+    data = read_dataset(
+        formats.coco(tmp_path, dict.fromkeys(names, LABELS["a.png"]), labels.format(own))
+    )
+    assert [example.image for example in data] == [tmp_path / images.format(own) / "1.png"]
+    assert "2.png' was not found" in data.problems[0]
+
+
+def test_label_files_name_splits_of_any_name(tmp_path):
+    for name in "day/1.png", "night/2.png":
+        write_image(tmp_path / name)
+    for split in "day", "night":
+        formats.coco(tmp_path, {"1.png": LABELS["a.png"], "2.png": []}, f"{split}.json")
+    assert list(contents(read_dataset(tmp_path, "day"))) == ["1.png"]
+
+
+def test_labels_of_no_split_may_use_every_splits_images(tmp_path):
+    for name in "train/1.png", "val/2.png":
+        write_image(tmp_path / "test" / name)
+    formats.coco(tmp_path / "test", {"1.png": LABELS["a.png"], "2.png": []}, "trainval.json")
+    assert len(read_dataset(tmp_path / "test")) == 2
