@@ -30,13 +30,19 @@ class Collector:
         self.source = source
         self.problems: list[str] = []
         self._unlabelled: set[Path] = set()
-        self._finder = ImageFinder(source, folders, siblings)
-        self._located: dict[tuple[str, ...], Located | None] = {}
+        self._siblings = siblings
+        self._claims: dict[Path, tuple[ImageFinder, str]] = {}
         self._entries: dict[Located, dict[_Entry, None]] = {}
         self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)
         self._guessed: set[Path] = set()
         self._left_out: set[Path] = set()
         self._first_loss = ""
+        self.look_in(*folders)
+
+    def look_in(self, *folders: Path) -> None:
+        """Go on to another folder of labels, whose images are in `folders`."""
+        self._finder = ImageFinder(self.source, folders, self._siblings)
+        self._located: dict[tuple[str, ...], Located | None] = {}
 
     def locate(
         self, names: str | Iterable[str], place: str, width: Any = None, height: Any = None
@@ -100,6 +106,9 @@ class Collector:
                 self._named_as[path].setdefault(folded(str(written_path(name))), place)
                 if not exact:
                     self._guessed.add(path)
+                finder, first = self._claims.setdefault(path, (self._finder, place))
+                if finder is not self._finder:
+                    self._lose(f"{place}: {path} is also labelled by {first}. Remove one.", path)
                 return path
         raise DataError(f"The image {names[0]!r} was not found.")
 

@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from itertools import groupby
 from pathlib import Path
 from typing import ClassVar
 
@@ -19,7 +20,8 @@ from brfkit.datasets.layout import (
     label_files,
     written_path,
 )
-from brfkit.datasets.splits import choose_file
+from brfkit.datasets.splits import choose_file, usual_splits_in
+from brfkit.files import files_below
 from brfkit.images import IMAGE_SUFFIXES
 
 
@@ -61,16 +63,43 @@ class FilePerImage(_FileReader):
 
     def read(self, path: Path, split: str | None) -> Dataset:
         files = self.files(path)
-        folder = files[0].parent
-        collector = Collector(path, *image_folders(folder / "_"))
+        top = files[0].parent
+        stores = image_folders(top / "_")
+        collector = Collector(path, *stores)
+        if path.is_dir():
+            files += self._nested(top, collector)
         if split is not None:
-            files = _listed(files, choose_file(_split_lists(folder), split, path), collector)
-        elif path.is_dir():
-            for stray in sorted(set(files_in(folder, *self.suffixes)) - set(files)):
-                collector.problems.append(f"{stray} is not a {self.name} file. It is left out.")
-        for file in files:
-            self.collect(file, collector)
+            files = _listed(files, top, choose_file(_split_lists(top), split, path), collector)
+        for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
+            own = list(group)
+            if folder != top:
+                mirrors = (store / folder.relative_to(top) for store in stores)
+                collector.look_in(*dict.fromkeys([*mirrors, *image_folders(folder / "_")]))
+            if split is None and path.is_dir():
+                for stray in sorted(set(files_in(folder, *self.suffixes)) - set(own)):
+                    collector.problems.append(f"{stray} is not a {self.name} file. It is left out.")
+            for file in own:
+                self.collect(file, collector)
         return collector.dataset(complete=split is None and path.is_dir())
+
+    def _nested(self, top: Path, collector: Collector) -> list[Path]:
+        """The label files in sub-folders, but for those of a split, which must not be mixed in."""
+        files = files_below(top, lambda file: file.suffix.lower() in self.suffixes)
+        nested = []
+        for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
+            found = [] if folder == top else list(filter(self.fits, group))
+            if found and usual_splits_in(str(folder.relative_to(top))):
+                collector.problems.append(
+                    f"{folder} holds labels too, but is named like a split. It is left out. Give "
+                    "that folder to read it alone, or rename it to read it with the rest."
+                )
+            else:
+                nested += found
+        return nested
+
+
+def _folder_of(file: Path) -> Path:
+    return file.parent
 
 
 def image_names(file: Path, written: str) -> list[str]:
@@ -88,14 +117,19 @@ def _split_lists(folder: Path) -> list[Path]:
     return files_in(child(sets, "main") or sets, ".txt") if sets else []
 
 
-def _listed(files: list[Path], listing: Path, collector: Collector) -> list[Path]:
+def _listed(files: list[Path], top: Path, listing: Path, collector: Collector) -> list[Path]:
+    """An entry is a file's path below `top`, or else ends in its name."""
     by_stem = {folded(file.stem): file for file in files} | {file.stem: file for file in files}
+    by_stem |= {file.relative_to(top).with_suffix("").as_posix(): file for file in files}
     suffixes = IMAGE_SUFFIXES | {files[0].suffix.lower()}
     chosen = []
     for place, line in read_lines(listing):
         # The lists of single classes add a flag after the name.
         entries = map(written_path, (line, re.sub(r"\s(-1|0|1)$", "", line)))
-        stems = [each.stem if each.suffix.lower() in suffixes else each.name for each in entries]
+        bare = [
+            each.with_suffix("") if each.suffix.lower() in suffixes else each for each in entries
+        ]
+        stems = [*map(str, bare), *(each.name for each in bare)]
         found = [file for stem in stems if (file := by_stem.get(stem) or by_stem.get(folded(stem)))]
         if found:
             chosen.append(found[0])

@@ -194,3 +194,26 @@ def test_labels_of_no_split_may_use_every_splits_images(tmp_path):
         write_image(tmp_path / "test" / name)
     formats.coco(tmp_path / "test", {"1.png": LABELS["a.png"], "2.png": []}, "trainval.json")
     assert len(read_dataset(tmp_path / "test")) == 2
+
+
+@pytest.mark.parametrize("writer", [formats.voc, formats.labelme])
+@pytest.mark.parametrize(("labels", "images"), [(".", "."), ("Annotations", "JPEGImages")])
+def test_labels_in_sub_folders_are_read_with_their_own_images(writer, labels, images, tmp_path):
+    boxes = {".": LABELS["a.png"], "day2": [], "day2/late": LABELS["b é.png"], "test": []}
+    for folder, own in boxes.items():
+        writer(tmp_path / labels / folder, {"1.png": own})
+        write_image(tmp_path / images / folder / "1.png")
+    data = read_dataset(tmp_path)
+    found = {str(each.image.parent.relative_to(tmp_path / images)): each.labels for each in data}
+    assert found == {".": ("cat", "dog"), "day2": (), "day2/late": ("dog",)}
+    (problem,) = data.problems
+    assert "test holds labels too, but is named like a split" in problem
+    write(tmp_path / "ImageSets" / "Main" / "val.txt", "1\nday2/late/1\n")
+    assert [len(each.labels) for each in read_dataset(tmp_path, "val")] == [2, 1]
+
+
+def test_an_image_that_two_folders_label_is_left_out(tmp_path):
+    write_set(formats.voc, tmp_path)
+    formats.voc(tmp_path / "annotations", {"a.png": LABELS["b é.png"]})
+    data = read_dataset(tmp_path)
+    assert "a.png" not in contents(data) and "is also labelled by" in data.problems[0]
