@@ -96,8 +96,10 @@ def _image_folders(path: Path) -> dict[str, Path]:
 
 def _classes_near(path: Path, images: Path) -> Classes | None:
     places = [path, images, _label_folder(images) or images, *path.parents[:2]]
-    files = next(filter(None, map(class_files, places)), None)
-    return read_classes(_only(files)) if files else None
+    files: list[Path] = next(filter(None, map(class_files, places)), [])
+    # Labelling tools keep a copy of the list among the labels.
+    distinct = {tuple(read_classes(file).names.items()): file for file in files}
+    return read_classes(_only(list(distinct.values()))) if files else None
 
 
 def _only(files: list[Path]) -> Path:

@@ -4,11 +4,12 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from brfkit.datasets.documents import read_lines, read_yaml
+from brfkit.datasets.documents import read_yaml, split_lines
 from brfkit.datasets.labels import class_name
 from brfkit.datasets.layout import child, existing, files_in, written_path
 from brfkit.datasets.signatures import head
 from brfkit.datasets.splits import is_named_for
+from brfkit.files import read_text
 from brfkit.plugin import DataError
 
 _SPLITS = ("train", "val", "valid", "test")
@@ -47,7 +48,7 @@ def class_files(path: Path) -> list[Path]:
 
 def read_classes(file: Path) -> Classes:
     if not _class_yamls(file):
-        return Classes(file, dict(enumerate(line for _, line in read_lines(file))))
+        return Classes(file, _listed_names(file))
     settings = _settings(file)
     names, count = settings.get("names"), settings.get("nc")
     if count is not None and not (_is_class_number(count) and int(count) <= _MAX_CLASSES):
@@ -64,6 +65,20 @@ def read_classes(file: Path) -> Classes:
         raise DataError(f"{file}: nc is {count}, but there are {len(names)} names.")
     by_number = {int(key): class_name(name, f"{file}: class {key}") for key, name in names.items()}
     return Classes(file, by_number, "kpt_shape" in settings)
+
+
+def _listed_names(file: Path) -> dict[int, str]:
+    """A class's number is that of its line, so a blank line is a class without a name."""
+    lines = [line.strip() for line in split_lines(read_text(file))]
+    # Converting line ends twice doubles every one, the last too.
+    if not any(lines[1::2]) and not any(lines[-2:]):
+        lines = lines[::2]
+    for number, line in enumerate(lines, 1):
+        if line.startswith("# "):
+            raise DataError(
+                f"{file}:{number}: this could be a comment or a class. Remove or rename it."
+            )
+    return {index: line for index, line in enumerate(lines) if line}
 
 
 def read_splits(file: Path) -> dict[str, dict[str, Path | None]]:

@@ -97,3 +97,20 @@ def test_nested_aliases_are_not_expanded(read):
     text = "\n".join(["train: .", "l0: &l0 [a]", *levels, "names: *l60"])
     with pytest.raises(DataError, match="names should be a list of names"):
         read({"data.yaml": text, "a.txt": ROW})
+
+
+@pytest.mark.parametrize("second", ["#", "#1", ""])
+def test_a_class_is_numbered_by_its_line(read, second):
+    assert read({"classes.txt": f"a\n{second}\nb\nc\n\n", "a.txt": f"2{ROW[1:]}"}).labels == ("b",)
+
+
+def test_a_line_that_may_be_a_comment_is_refused(read):
+    with pytest.raises(DataError, match=r"classes\.txt:1: this could be a comment"):
+        read({"classes.txt": "# my classes\ncat", "a.txt": ROW})
+
+
+def test_two_lists_of_classes_must_agree(read):
+    files = {"classes.txt": "cat\n", "labels/classes.txt": "cat", "a.txt": ROW}
+    assert read(files).labels == ("cat",)
+    with pytest.raises(DataError, match="name the classes"):
+        read(files | {"classes.txt": "dog"})
