@@ -21,7 +21,7 @@ def _as_boxes(boxes: ArrayLike) -> Floats:
 
 
 def _as_texts(texts: Iterable[object]) -> tuple[str, ...]:
-    return tuple(map(str, texts))
+    return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
 
 
 def _as_flags(flags: ArrayLike) -> Mask:
@@ -99,7 +99,10 @@ class Dataset:
         boxes: Sequence[ArrayLike],
         labels: Sequence[Sequence[str]] | str = DEFAULT_LABEL,
     ) -> "Dataset":
-        """Images with, for each, (n, 4) boxes and n labels. One text labels every box."""
+        """Images with, for each, (n, 4) boxes and n labels.
+
+        One text labels every box, of all the images or of its own.
+        """
         if len(boxes) != len(images) or not (isinstance(labels, str) or len(labels) == len(images)):
             raise DataError(f"There are {len(images)} images, so give as many boxes and labels.")
         examples, problems = [], []
@@ -107,7 +110,8 @@ class Dataset:
             corners = np.asarray(boxes[index], float)
             if corners.size and (corners.ndim != 2 or corners.shape[1] != 4):
                 raise DataError(f"boxes[{index}] should be (n, 4), not {corners.shape}.")
-            names = [labels] * len(corners) if isinstance(labels, str) else labels[index]
+            given = labels if isinstance(labels, str) else labels[index]
+            names = [given] * len(corners) if isinstance(given, str) else given
             if len(names) != len(corners) or not np.isfinite(corners).all():
                 raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
             examples.append(Example(image, image_size(image), corners, names))

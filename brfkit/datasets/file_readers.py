@@ -49,7 +49,10 @@ class FilePerSplit(_FileReader):
     def read(self, path: Path, split: str | None) -> Dataset:
         files = self.files(path)
         file = choose_file(files, split, path)
-        collector = Collector(file, *image_folders(file), siblings=self.files(file.parent))
+        siblings = files_in(file.parent, *self.suffixes)
+        collector = Collector(
+            file, *image_folders(file), siblings=list(filter(self.fits, siblings))
+        )
         self.collect(file, collector)
         return collector.dataset(complete=len(files) == 1)
 

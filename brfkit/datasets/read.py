@@ -116,7 +116,8 @@ def _first_damage(path: Path) -> str:
     except DataError as error:
         return f"{error} "
     others = label_files(path, (*_PARSERS, ".csv", ".dat"), Path.is_file) if path.is_dir() else []
-    return f"{others[0]} fits none of them. " if others else ""
+    cause = "fits none of them, or holds scored detections, which are read only if named"
+    return f"{others[0]} {cause}. " if others else ""
 
 
 def _read_folder(folder: Path, crop_label: str | None) -> Dataset:

@@ -10,7 +10,9 @@ import attrs
 from brfkit.datasets.documents import expecting, read_json
 from brfkit.datasets.file_readers import FilePerSplit
 from brfkit.datasets.labels import class_name
+from brfkit.datasets.layout import label_files
 from brfkit.datasets.signatures import json_object_head
+from brfkit.files import read_bytes
 from brfkit.plugin import Collector, DataError, Label, is_true, number
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
@@ -28,9 +30,14 @@ class Coco(FilePerSplit):
         start = json_object_head(file)
         return bool(_LIST_OF_ENTRIES.search(start) and _FIELD.search(start))
 
+    def recognises(self, path: Path) -> bool:
+        return bool(self.files(path))
+
     def files(self, path: Path) -> list[Path]:
+        if path.is_file():
+            return super().files(path)
+        files = label_files(path, self.suffixes, lambda file: self.fits(file) and not _scored(file))
         # COCO itself keeps captions and key points beside the boxes.
-        files = super().files(path)
         others = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
         return [file for file in files if not file.name.startswith(others)] or files
 
@@ -50,6 +57,17 @@ class Coco(FilePerSplit):
             with expecting("an image with id and file_name", place):
                 name, size = image["file_name"].strip(), (image.get("width"), image.get("height"))
             collector.add(collector.locate(name, place, *size), labels[image_id])
+
+
+def _scored(file: Path) -> bool:
+    """Scores mark detections, which are often saved beside the labels."""
+    try:
+        with expecting("COCO labels", file):
+            # The first score may follow a long list of images. Searching is cheaper than parsing.
+            entries = read_json(file)["annotations"] if b'"score"' in read_bytes(file) else []
+            return bool(entries) and all("score" in entry for entry in entries)
+    except DataError:
+        return False
 
 
 def _entries(content: Any, key: str, file: Path) -> list[tuple[str, Any]]:

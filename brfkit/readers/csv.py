@@ -11,9 +11,9 @@ from brfkit.datasets.layout import files_in
 from brfkit.datasets.signatures import head
 from brfkit.files import read_text
 from brfkit.plugin import Collector, DataError, Label, is_true, number
-from brfkit.readers.csv_table import Table, find_table, records
+from brfkit.readers.csv_table import POINT, Table, find_table, records
 
-_NUMERIC = ("x1", "y1", "x2", "y2", "width", "height", "image_width", "image_height")
+_SIDES = ("width", "height", "image_width", "image_height")
 _DECIMAL = re.compile(r"-?\d*([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 
@@ -61,7 +61,8 @@ class Csv(FilePerSplit):
 
 def _settle_decimal_marks(rows: list[tuple[str, Row]], table: Table) -> None:
     """1,234 and 1.234 are decimals only where the file's other numbers show that they are."""
-    cells = [(place, row, key) for place, row in rows for key in _NUMERIC if key in row]
+    keys = [key for key in table.columns if key in _SIDES or POINT.fullmatch(key)]
+    cells = [(place, row, key) for place, row in rows for key in keys]
     marks = {
         decimal[1]
         for _, row, key in cells
@@ -82,6 +83,12 @@ def _labels(row: Row, place: str, has_header: bool) -> list[Label]:
     if not row.get("label") and not any(row[key] for key in keys):
         return []
     name = class_name(row["label"], place) if "label" in row else ""
+    if "x3" in row:
+        # A polygon with fewer points than the table has room for leaves cells empty.
+        xs = [key for key in row if key[0] == "x" and (row[key] or key in keys)]
+        outline = [key for x in xs for key in (x, f"y{x[1:]}")]
+        points = [number(row.get(key, ""), f"{place}, {key}") for key in outline]
+        return [Label.around(name, points, place, is_true(row.get("ignored")))]
     x1, y1, x2, y2 = (number(row[key], f"{place}, {key}") for key in keys)
     corners = x1, y1, x2 if "x2" in row else x1 + x2, y2 if "y2" in row else y1 + y2
     if not has_header and (x2 < x1 or y2 < y1):

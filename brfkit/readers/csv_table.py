@@ -13,6 +13,7 @@ from brfkit.images import IMAGE_SUFFIXES
 from brfkit.plugin import DataError
 
 MAX_TITLE_ROWS = 20
+POINT = re.compile(r"[xy]\d+")
 _MAX_TITLE_CELLS = 4
 
 _HEADINGS = {
@@ -110,8 +111,12 @@ def _plain(heading: str) -> str:
 
 def _columns(cells: list[str]) -> dict[str, int]:
     headings = list(map(_plain, cells))
-    return {
+    columns = {
         key: found[0]
         for key, names in _HEADINGS.items()
         if (found := [headings.index(name) for name in names.split() if name in headings])
     }
+    # Beside xmax, numbered points are landmarks. Beside x2, they go on with the outline.
+    if "x2" in columns and headings[columns["x2"]] == "x2":
+        columns |= {name: index for index, name in enumerate(headings) if POINT.fullmatch(name)}
+    return columns

@@ -98,3 +98,12 @@ def test_labelme_shapes(read):
     ]
     assert data.examples[0].ignored.tolist() == [False, False, True, True, True]
     assert "shapes[2]: the shape 'line'" in data.problems[0]
+
+
+def test_detections_are_labels_only_if_named(read, tmp_path):
+    content = json.loads(coco_with(score=0.9, category_id=0)["labels.json"])
+    content["images"][0]["note"] = "long" * 2**15
+    with pytest.raises(DataError, match="scored detections"):
+        read({"found.json": json.dumps(content)})
+    assert read_dataset(tmp_path / "found.json").labels == ("dog",)
+    assert read(coco_with()).labels == ("cat",)

@@ -17,6 +17,9 @@ HEADER = "filename,class,xmin,ymin,xmax,ymax\n"
         "label\tpath\tx\ty\tw\th\ncat\tC:\\pictures\\A.PNG\t10.5\t20\t29.5\t30",
         "filename,class,xmin,ymin,xmax,ymax,width,height\na.png,cat,10.5,20,40,50,29.5,30",
         f'{HEADER}"a.png", "cat", "10,5", 20, 40, 50\n{HEADER}',
+        "file,class,x1,y1,x2,y2,x3,y3,x4,y4\na.png,cat,12,20,40,22,38,50,10.5,48",
+        "file,class,x0,y0,x1,y1,x2,y2,x3,y3\na.png,cat,12,20,40,22,38,50,10.5,48",
+        "file,class,xmin,ymin,xmax,ymax,x1,y1,x2,y2,x3,y3\na.png,cat,10.5,20,40,50,1,1,2,2,3,3",
         "My boxes\na.png;10,5;20;40;50;cat",
     ],
 )
