@@ -6,13 +6,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from brfkit.datasets.dataset import DEFAULT_LABEL
 from brfkit.opencv.feature import OpenCvPlanes
 from brfkit.opencv.xml_reader import CascadeFile, Rectangle, Tree
 from brfkit.plugin import Array, Cascade, Split, WeakLearner, Window
 from brfkit.runtime.frame import Frame
 from brfkit.runtime.head import Calibration, Head
 
-LABEL = "object"
 _STAGE_SLACK = np.float32(1e-5)
 _LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)
 """Row and column of the block behind each bit of an LBP code, lowest first."""
@@ -41,7 +41,7 @@ def lower(file: CascadeFile, cell: int) -> Head:
     window = Window(rows, columns, cell, 1, file.height, file.width)
     cascade = Cascade.of(learners)
     calibration = _calibration(cascade, _CLEAR_LBP_MARGIN if file.is_lbp else _CLEAR_HAAR_MARGIN)
-    return Head(LABEL, Frame(feature, window), cascade, window.box_side, calibration)
+    return Head(DEFAULT_LABEL, Frame(feature, window), cascade, window.box_side, calibration)
 
 
 def _calibration(cascade: Cascade, clear_margin: float) -> Calibration:

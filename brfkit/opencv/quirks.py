@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from brfkit.boxes import share_inside, similar_pairs
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.plugin import Array, Bytes
 from brfkit.runtime.resample import tap
@@ -49,19 +50,19 @@ def group_rectangles(boxes: Array, min_neighbours: int) -> tuple[Array, Array]:
     """cv2.groupRectangles on (n, 4) x, y, width, height: the groups' boxes, and their sizes."""
     if min_neighbours <= 0 or not len(boxes):
         return boxes, np.ones(len(boxes), np.int32)
-    _, groups, counts = np.unique(_first_alike(boxes), return_inverse=True, return_counts=True)
+    rightwards = np.argsort(boxes[:, 0], kind="stable")
+    _, groups, counts = np.unique(
+        _first_alike(boxes, rightwards), return_inverse=True, return_counts=True
+    )
     sums = np.stack([np.bincount(groups, column) for column in boxes.T], axis=1).astype(np.float32)
     means = np.rint(sums * (np.float32(1) / counts.astype(np.float32))[:, None]).astype(np.int64)
     means, counts = means[counts > min_neighbours], counts[counts > min_neighbours]
     slack = np.rint(means[:, 2:] * _GROUP_TOLERANCE)
     near, far = means[:, :2], means[:, :2] + means[:, 2:]
-
-    def swallowed(index: int) -> bool:
-        around = ((near[index] >= near - slack) & (far[index] <= far + slack)).all(axis=1)
-        around[index] = False
-        return bool((around & ((counts > max(3, counts[index])) | (counts[index] < 3))).any())
-
-    kept = [index for index in range(len(means)) if not swallowed(index)]
+    grown = np.hstack([near - slack, far + slack])
+    inner, outer, _ = similar_pairs(np.hstack([near, far]).astype(float), grown, share_inside, 1)
+    weaker = (counts[outer] > np.maximum(3, counts[inner])) | (counts[inner] < 3)
+    kept = np.setdiff1d(np.arange(len(means)), inner[weaker & (inner != outer)])
     return means[kept], counts[kept]
 
 
@@ -74,13 +75,15 @@ def _root(parents: Array, index: int) -> int:
 
 
 @kernel
-def _first_alike(boxes: Array) -> Array:
+def _first_alike(boxes: Array, rightwards: Array) -> Array:
     """For each box, the first of those that a chain of likenesses joins it to."""
     parents = np.arange(len(boxes))
-    for one in range(len(boxes)):
+    for rank, one in enumerate(rightwards):
         x, y, width, height = boxes[one, 0], boxes[one, 1], boxes[one, 2], boxes[one, 3]
-        for other in range(one):
+        for other in rightwards[rank + 1 :]:
             across, down = boxes[other, 0] - x, boxes[other, 1] - y
+            if across > _GROUP_TOLERANCE * (width + height) * 0.5:
+                break
             wider, taller = boxes[other, 2] - width, boxes[other, 3] - height
             limit = _GROUP_TOLERANCE * (width + min(wider, 0) + height + min(taller, 0)) * 0.5
             if max(abs(across), abs(down), abs(across + wider), abs(down + taller)) <= limit:

@@ -202,3 +202,14 @@ def test_wrong_indices_are_named(exported, tmp_path, old, new, message):
     (path := tmp_path / "bad.xml").write_text(exported[1].read_text().replace(old, new, 1))
     with pytest.raises(brfkit.ModelError, match=message):
         brfkit.load(path)
+
+
+@given(rngs, st.integers(1, 4))
+@settings(max_examples=25)
+def test_crowds_are_grouped_as_opencv_groups_them(rng, neighbours):
+    centres = np.hstack([rng.integers(0, 900, (700, 2)), rng.integers(10, 90, (700, 2))])
+    boxes = rng.permutation(centres.repeat(rng.integers(1, 8, 700), axis=0))
+    boxes += rng.integers(0, 4, boxes.shape)
+    expected = cv2.groupRectangles(boxes.tolist(), neighbours, 0.2)
+    for found, wanted in zip(group_rectangles(boxes, neighbours), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)
