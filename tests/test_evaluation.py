@@ -8,7 +8,8 @@ from pycocotools.cocoeval import COCOeval
 
 import brfkit
 from brfkit.boxes import iou, similar_pairs
-from brfkit.evaluation.matching import uiuc_similarity
+from brfkit.evaluation.curve import Curve
+from brfkit.evaluation.matching import FALSE_ALARM, uiuc_similarity
 from tests.helpers import as_coco
 
 
@@ -89,3 +90,18 @@ def test_labels_must_be_the_models(detector, unseen_scenes):
     assert brfkit.evaluate(detector, renamed("Face")).overall == expected
     with pytest.raises(brfkit.DataError, match="finds face, but the data labels car"):
         brfkit.evaluate(detector, renamed("car"))
+
+
+@pytest.mark.parametrize("outcomes", [[0, FALSE_ALARM], [FALSE_ALARM, 0]])
+def test_best_f1_does_not_cut_between_equal_scores(outcomes):
+    assert Curve.of(np.array([0.5, 0.5]), np.array(outcomes), 1).best_f1() == pytest.approx(2 / 3)
+
+
+def test_the_overall_row_averages_the_classes_that_have_objects():
+    boxes = np.array([[0.0, 0, 9, 9], [50, 50, 60, 60]])
+    data = brfkit.Dataset.of([brfkit.Example("", (99, 99), boxes, ["found", "missed"])])
+    found = brfkit.Detections(boxes, np.array([0.9, 0.9]), np.array(["found", "absent"]))
+    for labels, mean in ("found absent", 1), ("found missed absent", 0.5):
+        overall = brfkit.measure([found], data, dict.fromkeys(labels.split(), 0.5)).overall
+        assert (overall.precision, overall.recall, overall.f1) == (mean, mean, mean)
+        assert overall.false_positives_per_image == 1

@@ -44,8 +44,11 @@ class Curve:
         return float(self.correct[: self.objects].sum() / max(self.objects, 1))
 
     def best_f1(self) -> float:
-        ranks = np.arange(1, len(self.correct) + 1)
-        return float(np.max(2 * np.cumsum(self.correct) / (ranks + self.objects), initial=0))
+        # A threshold takes all the detections that share a score, or none.
+        ends = np.flatnonzero(np.diff(self.scores, append=-np.inf))
+        return float(
+            np.max(2 * np.cumsum(self.correct)[ends] / (ends + 1 + self.objects), initial=0)
+        )
 
     def counts_at(self, threshold: float) -> tuple[int, int]:
         """Right and wrong detections with at least this score."""

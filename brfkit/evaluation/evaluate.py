@@ -44,7 +44,10 @@ class Metrics:
 
 @attrs.frozen(eq=False)
 class Evaluation:
-    """`overall` sums objects and false positives over classes, and averages the rest."""
+    """`overall` sums objects and false positives over all classes.
+
+    It averages the rest over the classes that have objects. One with no detection has precision 0.
+    """
 
     images: int
     iou: float
@@ -160,9 +163,13 @@ def _metrics(curve: Curve, coco: list[float], threshold: float, images: int) -> 
 
 
 def _overall(classes: list[Metrics]) -> Metrics:
+    present = [metrics for metrics in classes if metrics.objects] or classes
     figures: dict[str, Any] = {}
     for name in attrs.fields_dict(Metrics):
-        known = [value for metrics in classes if (value := getattr(metrics, name)) is not None]
-        adds_up = name in ("objects", "false_positives_per_image")
-        figures[name] = sum(known) if adds_up else sum(known) / len(known) if known else None
+        if name in ("objects", "false_positives_per_image"):
+            figures[name] = sum(getattr(metrics, name) for metrics in classes)
+        else:
+            values = [getattr(metrics, name) for metrics in present]
+            known = [value for value in values if value is not None]
+            figures[name] = sum(known) / len(values) if known else None
     return Metrics(**figures)
