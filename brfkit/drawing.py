@@ -3,11 +3,13 @@
 import io
 import math
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from brfkit.arrays import Floats
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.files import write_atomically
 from brfkit.images import ImageSource, read_image
@@ -15,6 +17,11 @@ from brfkit.runtime.detector import Detections
 from brfkit.text import printable
 
 _TILE, _CAPTION, _SHEET_COLUMNS, _SHEET_ROWS = 96, 22, 12, 6
+_TILE_CONTEXT, _LEAST_SHOWN = 1.4, 8
+_BEYOND_THE_IMAGE = "#e6e8eb"
+
+Outline = tuple[Floats, str, int]
+"""A box, its colour, and the width of its line."""
 
 
 def draw_detections(image: ImageSource, found: Detections) -> Image.Image:
@@ -54,18 +61,29 @@ def contact_sheet(data: Dataset) -> Image.Image:
 
 def _tile(example: Example, row: int) -> Image.Image:
     box = example.boxes[row]
-    reach = 0.7 * max(*(box[2:] - box[:2]), 8)
-    corner = (box[:2] + box[2:]) / 2 - reach
-    picture = Image.fromarray(read_image(example.image)).convert("RGB")
-    extent = [*corner, *(corner + 2 * reach)]
-    tile = picture.transform(
-        (_TILE, _TILE), Image.Transform.EXTENT, extent, Image.Resampling.BILINEAR
+    outline = box, "grey" if example.ignored[row] else "lime", 1
+    return close_up(example.image, box, _TILE_CONTEXT, _TILE, [outline])
+
+
+def close_up(
+    image: ImageSource, box: Floats, context: float, side: int, outlines: Iterable[Outline]
+) -> Image.Image:
+    """The square around a box, `context` times its longer side, as a picture of `side` pixels."""
+    extent = context * max(*(box[2:] - box[:2]), _LEAST_SHOWN)
+    corner = (box[:2] + box[2:] - extent) / 2
+    picture = Image.fromarray(read_image(image)).transform(
+        (side, side),
+        Image.Transform.EXTENT,
+        [*corner, *(corner + extent)],
+        Image.Resampling.BICUBIC,
+        fillcolor=_BEYOND_THE_IMAGE,
     )
-    near, far = np.sort(box.reshape(2, 2) - corner, axis=0) * _TILE / (2 * reach)
-    ImageDraw.Draw(tile).rectangle(
-        [*near, *far], outline="grey" if example.ignored[row] else "lime"
-    )
-    return tile
+    picture = picture.convert("RGB")
+    pen = ImageDraw.Draw(picture)
+    for corners, colour, width in outlines:
+        near, far = np.sort(corners.reshape(2, 2) - corner, axis=0) * side / extent
+        pen.rectangle([*near, *far], outline=colour, width=width)
+    return picture
 
 
 def save_picture(picture: Image.Image, path: Path) -> None:

@@ -10,7 +10,7 @@ import brfkit
 from brfkit.boxes import iou, similar_pairs
 from brfkit.evaluation.curve import Curve
 from brfkit.evaluation.matching import FALSE_ALARM, uiuc_similarity
-from tests.helpers import as_coco
+from tests.helpers import as_coco, write_coco
 
 
 def random_boxes(rng, count, extent=150):
@@ -105,3 +105,13 @@ def test_the_overall_row_averages_the_classes_that_have_objects():
         overall = brfkit.measure([found], data, dict.fromkeys(labels.split(), 0.5)).overall
         assert (overall.precision, overall.recall, overall.f1) == (mean, mean, mean)
         assert overall.false_positives_per_image == 1
+
+
+def test_only_the_chosen_labels_are_measured(detector, unseen_scenes, tmp_path):
+    hats = attrs.evolve(detector.heads[0], label="hat")
+    both = attrs.evolve(detector, heads=(*detector.heads, hats))
+    assert list(brfkit.evaluate(both, write_coco(unseen_scenes, tmp_path)).classes) == [
+        "face",
+        "hat",
+    ]
+    assert list(brfkit.evaluate(both, unseen_scenes.select("face")).classes) == ["face"]

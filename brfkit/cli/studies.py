@@ -40,7 +40,7 @@ def compare(
 
 def _show_ranking(ranking: "Ranking") -> None:
     from brfkit.cli.console import print_table
-    from brfkit.studies.pages import HEADINGS
+    from brfkit.evaluation.headings import HEADINGS
 
     figures = ["train_seconds", "scan_ms", "lookups_per_window"]
     ranked, rows = ranking.ranked, []

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 
 from brfkit.cli.console import print_table
-from brfkit.evaluation.evaluate import Evaluation
+from brfkit.evaluation.evaluate import Evaluation, Metrics
+from brfkit.evaluation.headings import HEADINGS
 from brfkit.inspection import describe_model
 from brfkit.runtime.detector import Detector
 from brfkit.text import printable
@@ -96,10 +97,8 @@ def show_saved(path: Path, seconds: float) -> None:
 
 def show_evaluation(result: Evaluation) -> None:
     named = dict(result.classes) | ({"(all)": result.overall} if len(result.classes) > 1 else {})
-    headings = (
-        "Label,Objects,AP,COCO .5,COCO .5:.95,EER recall,Precision,Recall,F1,Best F1,FP/image"
-    )
-    print_table(headings.split(","), [[name, *attrs.astuple(row)] for name, row in named.items()])
+    headings = ["Label", *(HEADINGS[name] for name in attrs.fields_dict(Metrics))]
+    print_table(headings, [[name, *attrs.astuple(row)] for name, row in named.items()])
     print(
         f"{result.images} images, IoU {result.iou:g}. "
         "Precision, recall, F1 and FP/image are at the operating point."

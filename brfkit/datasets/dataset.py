@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -79,11 +80,17 @@ class Example:
 
 @attrs.frozen(eq=False, repr=False)
 class Dataset:
-    """Examples, the labels of interest in them, and notes on whatever had to be left out."""
+    """Examples, the labels of interest in them, and notes on whatever had to be left out.
+
+    label_files: the files that it was read from.
+    is_selection: whether the labels were chosen, rather than being all that occur.
+    """
 
     examples: tuple[Example, ...] = attrs.field(converter=_as_examples)
     labels: tuple[str, ...] = attrs.field(converter=_as_texts)
     problems: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
+    label_files: tuple[Path, ...] = ()
+    is_selection: bool = False
 
     @classmethod
     def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
@@ -131,8 +138,13 @@ class Dataset:
         return iter(self.examples)
 
     def __add__(self, other: "Dataset") -> "Dataset":
-        labels = dict.fromkeys(self.labels + other.labels)
-        return Dataset(self.examples + other.examples, labels, self.problems + other.problems)
+        return Dataset(
+            self.examples + other.examples,
+            dict.fromkeys(self.labels + other.labels),
+            self.problems + other.problems,
+            self.label_files + other.label_files,
+            self.is_selection or other.is_selection,
+        )
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} images: {self.counts()}>"
@@ -153,4 +165,4 @@ class Dataset:
         for label in wanted:
             if label not in self.labels:
                 raise DataError(f"The data has no label {label!r}. {suggest(label, self.labels)}")
-        return attrs.evolve(self, labels=wanted)
+        return attrs.evolve(self, labels=wanted, is_selection=True)

@@ -1,17 +1,19 @@
 """A detector's figures on a data set."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
+from brfkit.arrays import Array
 from brfkit.boxes import Similarity
 from brfkit.boxes import iou as box_iou
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset
+from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, SpecError
 from brfkit.evaluation.curve import Curve
-from brfkit.evaluation.matching import match
+from brfkit.evaluation.pairing import Pair, pairs
 from brfkit.parallel import ordered_map, thread_count
 from brfkit.progress import Progress
 from brfkit.runtime.detector import Detections, Detector
@@ -61,9 +63,18 @@ class Evaluation:
         return {"images": self.images, "iou": self.iou, **overall, "classes": classes}
 
 
+class Examination(NamedTuple):
+    """An evaluation, and the arguments with which `measure` gave it."""
+
+    evaluation: Evaluation
+    found: list[Detections]
+    thresholds: dict[str, float]
+    names: dict[str, str]
+
+
 def evaluate(
     detector: Detector,
-    data: Dataset,
+    data: Dataset | PathLike,
     iou: float = 0.5,
     *,
     min_size: float | None = None,
@@ -71,35 +82,64 @@ def evaluate(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
-    """Run a detector over labelled images and measure it."""
+    """Run a detector over labelled images, and measure its classes or those chosen in `data`."""
+    return examine(
+        detector, as_dataset(data), iou, min_size, max_size, threads, progress
+    ).evaluation
+
+
+def examine(
+    detector: Detector,
+    data: Dataset,
+    iou: float,
+    min_size: float | None,
+    max_size: float | None,
+    threads: int | None,
+    progress: Progress | None,
+) -> Examination:
     if not 0 < iou <= 1:
         raise SpecError(f"iou: expected a number above 0 and up to 1, got {iou!r}.")
     names = names_in_data(detector.labels, data)
+    thresholds = {
+        label: threshold
+        for label, threshold in detector.thresholds.items()
+        if names[label] in data.labels or not data.is_selection
+    }
     results = ordered_map(
         lambda example: detector.detect(example.image, 0, min_size, max_size, threads=1),
         data,
         thread_count(threads),
     )
     found = list((progress or Progress()).track(results, "Evaluating", len(data)))
-    return measure(found, data, detector.thresholds, iou, names=names)
+    return Examination(measure(found, data, thresholds, iou, names=names), found, thresholds, names)
 
 
-def names_in_data(labels: Sequence[str], data: Dataset) -> dict[str, str]:
-    """What the data calls each of a model's labels.
+def likely_names(labels: Sequence[str], data: Dataset) -> dict[str, str]:
+    """What the data calls each of a model's labels, or would call it.
 
     Crops carry no name, so the default label stands for the other side's only one.
     """
     if len(labels) == len(data.labels) == 1 and DEFAULT_LABEL in (labels[0], data.labels[0]):
         return {labels[0]: data.labels[0]}
     by_folded = {name.casefold(): name for name in data.labels}
-    names = {
+    return {
         label: label if label in data.labels else by_folded.get(label.casefold(), label)
         for label in labels
     }
+
+
+def names_in_data(labels: Sequence[str], data: Dataset) -> dict[str, str]:
+    """As `likely_names`, for a model and data that must have a class in common."""
+    names = likely_names(labels, data)
     if data.labels and not set(names.values()) & set(data.labels):
+        remedy = (
+            "Say which of them it finds, with --label."
+            if list(labels) == [DEFAULT_LABEL]
+            else "Check the data set and any --label, or rename its classes."
+        )
         raise DataError(
             f"The model finds {', '.join(labels)}, but the data labels {', '.join(data.labels)}. "
-            "Check the data set, or train with the matching --label."
+            f"{remedy}"
         )
     return names
 
@@ -120,19 +160,18 @@ def measure(
     """
     if not len(data):
         raise DataError("There are no images to evaluate on.")
+    by_label: dict[str, list[Pair]] = {label: [] for label in thresholds}
+    for pair in pairs(found, data, thresholds, names or {}):
+        by_label[pair.label].append(pair)
     classes, curves = {}, {}
     for label, threshold in thresholds.items():
-        scores, outcomes, ranks, objects = [], [], [], 0
-        for detections, example in zip(found, data, strict=True):
-            mine = detections.select(detections.labels == label)
-            truths, ignored = example.boxes_of((names or {}).get(label, label))
-            own = match(mine.boxes, truths, ignored, [iou], similarity)
-            outcomes.append(np.vstack([own, match(mine.boxes, truths, ignored, _COCO_THRESHOLDS)]))
-            scores.append(mine.scores)
-            ranks.append(np.arange(len(mine)))
-            objects += len(truths)
-        all_scores, all_outcomes = np.concatenate(scores), np.hstack(outcomes)
-        capped = np.concatenate(ranks) < _COCO_DETECTIONS
+        own = by_label[label]
+        objects = sum(len(pair.objects) for pair in own)
+        all_scores = np.concatenate([[], *(pair.found.scores for pair in own)])
+        ranks = np.concatenate([[], *(np.arange(len(pair.found)) for pair in own)])
+        none = np.empty((1 + len(_COCO_THRESHOLDS), 0), int)
+        all_outcomes = np.hstack([none, *(_outcomes(pair, iou, similarity) for pair in own)])
+        capped = ranks < _COCO_DETECTIONS
         coco = [
             Curve.of(all_scores[capped], row[capped], objects).coco_average_precision()
             for row in all_outcomes[1:]
@@ -140,6 +179,13 @@ def measure(
         curves[label] = Curve.of(all_scores, all_outcomes[0], objects)
         classes[label] = _metrics(curves[label], coco, threshold, len(data))
     return Evaluation(len(data), iou, _overall(list(classes.values())), classes, curves)
+
+
+def _outcomes(pair: Pair, iou: float, similarity: Similarity) -> Array:
+    """By the chosen rule, and then at each of COCO's thresholds."""
+    if similarity is box_iou:
+        return pair.outcomes([iou, *_COCO_THRESHOLDS])
+    return np.vstack([pair.outcomes([iou], similarity), pair.outcomes(_COCO_THRESHOLDS)])
 
 
 def _metrics(curve: Curve, coco: list[float], threshold: float, images: int) -> Metrics:

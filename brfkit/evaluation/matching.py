@@ -39,15 +39,21 @@ def match(
     This is COCO's rule. A box takes the most similar object that is still free. One that finds
     none is a false alarm, unless enough of it lies inside an ignore region.
     """
-    inside = best_similarity(boxes, ignored, share_inside)
-    outcomes = np.where(inside >= np.array(thresholds)[:, None], IGNORED, FALSE_ALARM)
+    outcomes = np.full((len(thresholds), len(boxes)), FALSE_ALARM)
+    if len(boxes) and len(ignored):
+        inside = best_similarity(boxes, ignored, share_inside)
+        outcomes[inside >= np.array(thresholds)[:, None]] = IGNORED
+    if not (len(boxes) and len(objects)):
+        return outcomes
     in_boxes, in_objects, values = similar_pairs(boxes, objects, similarity, min(thresholds))
     order = np.lexsort((-in_objects, -values, in_boxes))
+    links = list(
+        zip(*(part[order].tolist() for part in (in_boxes, in_objects, values)), strict=True)
+    )
     for row, threshold in zip(outcomes, thresholds, strict=True):
-        close = order[values[order] >= threshold]
         taken = set()
-        for box, target in zip(in_boxes[close].tolist(), in_objects[close].tolist(), strict=True):
-            if row[box] < 0 and target not in taken:
+        for box, target, value in links:
+            if value >= threshold and target not in taken and row[box] < 0:
                 row[box] = target
                 taken.add(target)
     return outcomes

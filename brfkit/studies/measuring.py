@@ -6,14 +6,14 @@ from typing import Any
 import attrs
 import numpy as np
 
-from brfkit.arrays import Floats
+from brfkit.arrays import Bytes, Floats
 from brfkit.boxes import Similarity, iou
 from brfkit.datasets.dataset import Dataset
 from brfkit.evaluation.curve import Curve
 from brfkit.evaluation.evaluate import Evaluation, measure
 from brfkit.evaluation.matching import uiuc_similarity
 from brfkit.evaluation.timing import timed_detections
-from brfkit.runtime.detector import Detections, Detector
+from brfkit.runtime.detector import Detector
 from brfkit.studies.tables import Rule
 
 RECALLS = np.linspace(0, 1, 201)
@@ -46,7 +46,6 @@ class Protocol:
 
 @attrs.frozen(eq=False)
 class Measurement:
-    found: list[Detections]
     evaluation: Evaluation
     scan_ms: float
     lookups_per_window: float
@@ -70,15 +69,24 @@ def measure_detector(
 ) -> Measurement:
     """`thresholds` and `names` are as for `measure`. Scans take one thread."""
     sizes = protocol.min_size, protocol.max_size
-    windows = lookups = 0
-    for example in data:
-        for hits in detector.search(example.image, *sizes, threads=1):
-            windows, lookups = windows + hits.windows, lookups + hits.lookups
+    _, lookups = scan_costs(detector, data, protocol)
     found, seconds = timed_detections(
         lambda image: detector.detect(image, 0, *sizes, threads=1), data, _REPEATS
     )
     evaluation = measure(found, data, thresholds, protocol.iou, protocol.similarity, names)
-    return Measurement(found, evaluation, 1000 * seconds, lookups / max(windows, 1))
+    return Measurement(evaluation, 1000 * seconds, lookups)
+
+
+def scan_costs(detector: Detector, data: Dataset, protocol: Protocol) -> tuple[float, float]:
+    """Milliseconds an image on one thread, before suppression; and look-ups a window."""
+
+    def count(image: Bytes) -> list[tuple[int, int]]:
+        found = detector.search(image, protocol.min_size, protocol.max_size, threads=1)
+        return [(hits.windows, hits.lookups) for hits in found]
+
+    counts, seconds = timed_detections(count, data)
+    windows, lookups = np.reshape(counts, (-1, 2)).sum(axis=0).tolist()
+    return 1000 * seconds, lookups / max(windows, 1)
 
 
 def sampled_curves(curves: Iterable[Curve], images: int) -> dict[str, list[float]]:

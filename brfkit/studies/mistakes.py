@@ -4,14 +4,12 @@ import io
 from collections.abc import Mapping, Sequence
 
 import attrs
-import numpy as np
-from PIL import Image, ImageDraw
 
 from brfkit.arrays import Floats
-from brfkit.boxes import centres, sides
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.evaluation.matching import FALSE_ALARM, match
-from brfkit.images import read_image
+from brfkit.drawing import close_up
+from brfkit.evaluation.matching import FALSE_ALARM
+from brfkit.evaluation.pairing import pairs
 from brfkit.runtime.detector import Detections
 from brfkit.studies.measuring import Protocol
 
@@ -32,23 +30,9 @@ class Mistake:
 
     def picture(self) -> bytes:
         """A JPEG of the place, with this label's objects in green and a false alarm in red."""
-        reach = max(float(sides(self.box[None]).max()) * _CONTEXT, 2) / 2
-        middle = np.tile(centres(self.box[None])[0], 2)
-        region = np.rint(middle + reach * np.array([-1, -1, 1, 1]))
-        image = Image.fromarray(read_image(self.example.image)).convert("RGB")
-        picture = image.transform(
-            (_PICTURE_SIDE, _PICTURE_SIDE),
-            Image.Transform.EXTENT,
-            region.tolist(),
-            Image.Resampling.BICUBIC,
-            fillcolor="#e6e8eb",
-        )
-        pen, scale = ImageDraw.Draw(picture), _PICTURE_SIDE / np.tile(sides(region[None])[0], 2)
         outlines = [(box, _LABELLED_COLOUR, 1) for box in self.example.boxes_of(self.label)[0]]
         outlines.append((self.box, _LABELLED_COLOUR if self.is_miss else _FOUND_COLOUR, 3))
-        for box, colour, width in outlines:
-            corners = (box - np.tile(region[:2], 2)) * scale
-            pen.rectangle(corners.tolist(), outline=colour, width=width)
+        picture = close_up(self.example.image, self.box, _CONTEXT, _PICTURE_SIDE, outlines)
         content = io.BytesIO()
         picture.save(content, "JPEG", quality=85)
         return content.getvalue()
@@ -63,18 +47,16 @@ def mistakes(
 ) -> tuple[list[Mistake], list[Mistake]]:
     """At the operating point: false alarms by falling score, and misses by rising score."""
     alarms, misses = [], []
-    for detections, example in zip(found, data, strict=True):
-        for label, threshold in thresholds.items():
-            mine, name = detections.select(detections.labels == label), names[label]
-            objects, ignored = example.boxes_of(name)
-            (outcomes,) = match(mine.boxes, objects, ignored, [protocol.iou], protocol.similarity)
-            wrong = mine.select((outcomes == FALSE_ALARM) & (mine.scores >= threshold))
-            for box, score in zip(wrong.boxes, wrong.scores.tolist(), strict=True):
-                alarms.append(Mistake(example, name, box, score, is_miss=False))
-            scores = dict(zip(outcomes.tolist(), mine.scores.tolist(), strict=True))
-            for index, box in enumerate(objects):
-                if scores.get(index, -1) < threshold:
-                    misses.append(Mistake(example, name, box, scores.get(index), is_miss=True))
+    for pair in pairs(found, data, thresholds, names):
+        example, name, mine, threshold = pair.example, pair.name, pair.found, thresholds[pair.label]
+        (outcomes,) = pair.outcomes([protocol.iou], protocol.similarity)
+        wrong = mine.select((outcomes == FALSE_ALARM) & (mine.scores >= threshold))
+        for box, score in zip(wrong.boxes, wrong.scores.tolist(), strict=True):
+            alarms.append(Mistake(example, name, box, score, is_miss=False))
+        scores = dict(zip(outcomes.tolist(), mine.scores.tolist(), strict=True))
+        for index, box in enumerate(pair.objects):
+            if scores.get(index, -1) < threshold:
+                misses.append(Mistake(example, name, box, scores.get(index), is_miss=True))
     return sorted(alarms, key=_score, reverse=True), sorted(misses, key=_score)
 
 

@@ -1,21 +1,23 @@
 """The report on one model."""
 
+import math
 from pathlib import Path
+
+import attrs
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike
-from brfkit.evaluation.evaluate import Evaluation, names_in_data
+from brfkit.evaluation.evaluate import Evaluation, examine
 from brfkit.files import check_writable, write_atomically
-from brfkit.options import build
 from brfkit.progress import Progress
 from brfkit.runtime.detector import Detector
 from brfkit.studies import plots
-from brfkit.studies.measuring import Protocol, measure_detector, sampled_curves
+from brfkit.studies.measuring import Protocol, sampled_curves, scan_costs
 from brfkit.studies.mistakes import mistakes
 from brfkit.studies.pages import render
-from brfkit.studies.tables import TestTable
 
 _GALLERY_SIZE = 18
+_TIMED_IMAGES = 10
 
 
 def write_report(
@@ -27,25 +29,31 @@ def write_report(
     min_size: float | None = None,
     max_size: float | None = None,
     title: str = "Evaluation",
+    threads: int | None = None,
     progress: Progress | None = None,
 ) -> Evaluation:
     """Give what `evaluate` gives, and write it as an HTML page that holds parts of the images."""
-    protocol = Protocol(min_size, max_size, iou=build(TestTable, {"iou": iou}, "evaluate").iou)
     check_writable(Path(path))
-    thresholds, names = detector.thresholds, names_in_data(detector.labels, data)
-    (progress or Progress()).update("Evaluating", 0, 1)
-    measured = measure_detector(detector, data, protocol, thresholds, names)
-    known = [(label, curve) for label, curve in measured.evaluation.curves.items() if curve.objects]
+    evaluation, found, thresholds, names = examine(
+        detector, data, iou, min_size, max_size, threads, progress
+    )
+    protocol = Protocol(min_size, max_size, iou=iou)
+    timed = attrs.evolve(data, examples=data.examples[:: math.ceil(len(data) / _TIMED_IMAGES)])
+    scan_ms, lookups = scan_costs(detector, timed, protocol)
+    known = [(label, curve) for label, curve in evaluation.curves.items() if curve.objects]
     series = [
         plots.Series(label, plots.colour(index), [sampled_curves([curve], len(data))])
         for index, (label, curve) in enumerate(known)
     ]
-    alarms, misses = mistakes(measured.found, data, protocol, thresholds, names)
+    alarms, misses = mistakes(found, data, protocol, thresholds, names)
     page = render(
         "model.html",
         title=title,
         protocol=str(protocol),
-        measured=measured,
+        evaluation=evaluation,
+        timed_images=len(timed),
+        scan_ms=scan_ms,
+        lookups=lookups,
         thresholds=thresholds,
         spec=detector.record.get("spec"),
         plots=plots.curves(series),
@@ -54,4 +62,4 @@ def write_report(
         shown=_GALLERY_SIZE,
     )
     write_atomically(Path(path), page)
-    return measured.evaluation
+    return evaluation

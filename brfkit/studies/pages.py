@@ -8,26 +8,11 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from brfkit.evaluation.headings import HEADINGS
 from brfkit.studies.keys import versions
 from brfkit.studies.plots import TITLES
 from brfkit.text import printable
 
-HEADINGS = {
-    "objects": "Objects",
-    "ap": "AP",
-    "coco_ap50": "COCO AP .5",
-    "coco_ap": "COCO AP .5:.95",
-    "equal_error_recall": "Equal-error recall",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "best_f1": "Best F1",
-    "false_positives_per_image": "False positives an image",
-    "train_seconds": "Training, s",
-    "scan_ms": "Scan, ms an image",
-    "lookups_per_window": "Look-ups a window",
-    "model_bytes": "Model, kB",
-}
 _FORMATS = {
     "objects": ",.0f",
     "train_seconds": ",.1f",

@@ -43,3 +43,17 @@ def test_mistakes_come_worst_first():
     alarms, misses = mistakes([found], data, Protocol(), {"object": 0.5}, {"object": "car"})
     assert [(alarm.box[0], alarm.score) for alarm in alarms] == [(60, 0.8), (80, 0.6)]
     assert [(miss.box[0], miss.score) for miss in misses] == [(40, None), (20, 0.3)]
+
+
+def test_a_report_scans_each_image_once_and_times_a_few(detector, scenes, tmp_path, monkeypatch):
+    scans, steps, search = [], [], brfkit.Detector.search
+    monkeypatch.setattr(
+        brfkit.Detector,
+        "search",
+        lambda *given, **named: scans.append(1) or search(*given, **named),
+    )
+    progress = brfkit.Progress()
+    progress.update = lambda _, done, total: steps.append((done, total))
+    write_report(detector, scenes + scenes, tmp_path / "report.html", threads=2, progress=progress)
+    assert 40 < len(scans) <= 51
+    assert steps == [(done, 40) for done in range(41)]
