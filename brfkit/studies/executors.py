@@ -33,7 +33,7 @@ def executor_for(scheduler: str | Executor | None, progress: Progress) -> Iterat
     try:
         import distributed
     except ImportError:
-        raise BrfkitError("A scheduler needs Dask: pip install 'brfkit[dask]'.") from None
+        raise BrfkitError("A scheduler needs Dask: pip install distributed") from None
     connect: Any = distributed.Client
     try:
         client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

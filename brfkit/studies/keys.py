@@ -3,6 +3,7 @@
 import hashlib
 import json
 import sys
+import time
 from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import version
@@ -13,6 +14,7 @@ import attrs
 
 from brfkit.contracts import Importer, Part
 from brfkit.datasets.dataset import Dataset
+from brfkit.errors import DataError
 from brfkit.exchange import load
 from brfkit.files import read_bytes
 from brfkit.hookspecs import PROJECT
@@ -23,6 +25,10 @@ from brfkit.version import __version__
 
 _RESULT_FORMAT = 1
 _LIBRARIES = "numba", "numpy", "pillow"
+_SETTLING_SECONDS = 2
+"""File systems' clocks are coarse, so a file this new could change and keep its times."""
+
+_digests: dict[tuple[Path, tuple[int, ...]], str] = {}
 
 
 def digest(value: Any) -> str:
@@ -40,14 +46,30 @@ def versions() -> dict[str, str]:
     return {PROJECT: __version__, **library_versions()}
 
 
+def _file_digest(path: Path) -> str:
+    """A process reads a file again only if it may have changed."""
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    stamp = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    if (path, stamp) in _digests:
+        return _digests[path, stamp]
+    is_settled = time.time() - status.st_mtime > _SETTLING_SECONDS
+    result = digest(read_bytes(path))
+    if is_settled:
+        _digests[path, stamp] = result
+    return result
+
+
 class Keys:
-    """Reads each file once, so make a new one to see files that may have changed.
+    """Looks at each file once, so make a new one to see files that may have changed.
 
     Names and paths take no part: renamed variants and moved data keep their results.
     """
 
     def __init__(self) -> None:
-        self._file: Callable[[Any], str] = cache(lambda path: digest(read_bytes(Path(path))))
+        self._file: Callable[[Any], str] = cache(lambda path: _file_digest(Path(path)))
         self._dataset = cache(self._read_dataset)
 
     def of(self, run: Run) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from numba.core import event
 
 from brfkit.errors import BrfkitError
-from brfkit.evaluation.evaluate import names_in_data
+from brfkit.evaluation.evaluate import likely_names
 from brfkit.exchange import load
 from brfkit.runtime.detector import Detector
 from brfkit.studies.keys import Keys
@@ -67,7 +67,7 @@ def _saved_size(detector: Detector) -> int:
 
 
 def _try_on(test: Test, detector: Detector) -> dict[str, Any]:
-    names, thresholds = names_in_data(detector.labels, test.data), detector.thresholds
+    names, thresholds = likely_names(detector.labels, test.data), detector.thresholds
     if test.data.labels:
         # Every model answers for the same classes: one that it lacks scores 0.
         own = {name: label for label, name in names.items()}

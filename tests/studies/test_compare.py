@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from xml.etree import ElementTree
 
@@ -185,3 +186,23 @@ def test_names_stay_text(study, folder, name):
     for table in "runs.csv", "summary.csv":
         (row,) = read_csv(folder / "out" / table)
         assert row["variant"] == row["data"] == ("'" + name if name[0] == "=" else name)
+
+
+def test_an_image_is_hashed_again_only_when_it_changes(study, folder, monkeypatch):
+    images, read, read_bytes = sorted(folder.glob("*/*.png")), [], keys.read_bytes
+    for image in images:
+        os.utime(image, (0, 0))
+    monkeypatch.setattr(keys, "read_bytes", lambda path: read.append(path) or read_bytes(path))
+    assert not compare(study | {"seeds": [0, 1]}, folder / "out").failures
+    assert sorted(read) == images
+    before = key_of(study)
+    shutil.copy2(images[0], images[1])
+    assert key_of(study) != before
+
+
+def test_a_baseline_for_other_classes_scores_nothing(study, folder, detector):
+    cats = attrs.evolve(detector, heads=(attrs.evolve(detector.heads[0], label="cat"),))
+    cats.save(folder / "cats.brf")
+    study |= {"variants": [], "baselines": [{"path": folder / "cats.brf"}]}
+    assert not compare(study, folder / "out").failures
+    assert [run["ap"] for run in untimed_runs(folder / "out")] == [0]
