@@ -9,12 +9,13 @@ from brfkit.errors import SpecError, suggest
 from brfkit.files import write_atomically
 from brfkit.registry import installed
 from brfkit.runtime.detector import Detector
+from brfkit.runtime.suffixes import names_by_suffix
 
 
 def load(path: str | os.PathLike[str]) -> Detector:
     """Open a saved model or an OpenCV cascade. Nothing in it is run, and all of it is checked."""
     path = Path(path)
-    if name := _names_by_suffix(Importer).get(path.suffix.lower()):
+    if name := names_by_suffix(Importer).get(path.suffix.lower()):
         return cast(Importer, installed().find(Importer, name).part()).load(path)
     return Detector.read(path)
 
@@ -29,7 +30,7 @@ def export(
 
     min_size, max_size: the range of object sizes, which the file then keeps.
     """
-    path, names = Path(path), _names_by_suffix(Exporter)
+    path, names = Path(path), names_by_suffix(Exporter)
     if path.suffix.lower() not in names:
         raise SpecError(
             f"{path}: no exporter writes {path.suffix!r}. {suggest(path.suffix, names)}"
@@ -40,8 +41,3 @@ def export(
     verdict = exporter.check(content, detector, min_size, max_size)
     write_atomically(path, content)
     return verdict
-
-
-def _names_by_suffix(kind: type[Exporter] | type[Importer]) -> dict[str, str]:
-    parts = [cast(Exporter | Importer, entry.part) for entry in installed().of_kind(kind)]
-    return {part.suffix: part.name for part in parts}

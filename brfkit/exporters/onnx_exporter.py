@@ -41,6 +41,11 @@ class Onnx(Exporter):
                     "`onnx_planes` must equal its `planes` exactly."
                 )
             compared += len(expected)
+        if not compared:
+            return (
+                "It runs in onnxruntime, but its boxes were not checked: at these sizes the model "
+                "finds nothing in the test photograph."
+            )
         return f"Checked in onnxruntime on a photograph: the same {compared} detections as brfkit."
 
     def _lenient(

@@ -25,7 +25,7 @@ _MOST_SCALES = 10_000
 class CascadeClassifier:
     """Unlike OpenCV's, it raises ModelError for a file that it cannot load.
 
-    threads: None uses every core.
+    threads: None uses every core, up to 8.
     """
 
     def __init__(

@@ -20,6 +20,7 @@ from brfkit.runtime.head import Head
 from brfkit.runtime.model_file import read_model, write_model
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.runtime.search import Hits, boxes_at, search
+from brfkit.runtime.suffixes import check_model_suffix
 from brfkit.runtime.suppression import suppress
 from brfkit.settings import ScanSettings
 
@@ -101,7 +102,7 @@ class Detector:
 
         threshold: the least score. None is the stored operating point; 0 keeps all survivors.
         min_size, max_size: the object's shorter side in pixels, met to the nearest pyramid level.
-        threads: None uses every core. Results do not depend on it.
+        threads: None uses every core, up to 8. Results do not depend on it.
         """
         self.check_threshold(threshold)
         hits = self.search(image, min_size, max_size, threads)
@@ -144,6 +145,7 @@ class Detector:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An existing file is replaced only by a complete one."""
+        check_model_suffix(Path(path))
         write_model(Path(path), self.heads, self.scan, self.record, self.fingerprints)
 
     @classmethod

@@ -62,3 +62,14 @@ def test_a_graph_that_differs_is_not_written(detector, tmp_path):
     with using_parts(Careless), pytest.raises(brfkit.PluginError, match="onnx_planes"):
         brfkit.export(attrs.evolve(detector, heads=(head,)), tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_check_that_compared_nothing_says_so(detector, tmp_path):
+    assert "not checked" in brfkit.export(detector, tmp_path / "model.onnx", min_size=2000)
+
+
+@pytest.mark.parametrize("name", ["model.ONNX", "model.xml"])
+def test_a_model_is_not_saved_under_another_formats_suffix(detector, tmp_path, name):
+    with pytest.raises(brfkit.SpecError, match=r"model\.brf; `brfkit export`"):
+        detector.save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
