@@ -31,8 +31,8 @@ COUNTS = 20, 5000
 FRAMES = (120, 160), (2160, 3840)
 COPIES = 1, 10
 COMMANDS = (
-    "inspect coco",
-    "inspect coco --sheet sheet.png",
+    "inspect coco --threads 1",
+    "inspect coco --sheet sheet.png --threads 1",
     "train coco -o trained.brf --threads 1",
     "refine trained.brf coco -o refined.brf --strategy boundary-shift --threads 1",
     "evaluate ../model.brf coco --threads 1",

@@ -66,7 +66,16 @@ def read_image(source: ImageSource) -> Bytes:
             return array
         return array[:, :, 0] if array.shape[2] == 1 else read_image(Image.fromarray(array))
     with _opened(source) as image:
-        if _orientation(image) != 1:
+        # Asked before decoding, as `image_size` does.
+        is_turned = _orientation(image) != 1
+        try:
+            image.load()
+        except (OSError, SyntaxError) as error:
+            raise DataError(
+                f"{str(error).rstrip('.')}. Replace or remove it; `brfkit inspect` finds all such "
+                "images in a data set."
+            ) from None
+        if is_turned:
             image = ImageOps.exif_transpose(image)
         if image.has_transparency_data and not image.mode.startswith("I"):
             white = Image.new("RGBA", image.size, "white")

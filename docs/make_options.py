@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from brfkit.inspection import describe_plugins
+from brfkit.inspection.plugins import describe_plugins
 
 PAGE = Path(__file__).with_name("options.md")
 _INTRODUCTION = """\

@@ -16,6 +16,7 @@ from brfkit.boxes import iou
 from brfkit.testing import generated_scenes
 from brfkit.video import open_video, video_writer
 from tests.helpers import QUICK_FLAGS, crops_of, write_coco, write_images
+from tests.readers import formats
 
 
 @pytest.fixture(scope="module")
@@ -129,6 +130,64 @@ def test_inspect_data(run, files, tmp_path):
     assert "20 images" in run("inspect", files / "train" / "annotations.json")[1]
 
 
+def test_inspect_lists_every_damaged_image(run, files, scenes, tmp_path):
+    folder = write_coco(scenes, tmp_path / "data")
+    (tmp_path / "empty").mkdir()
+    Image.fromarray(scenes.examples[0].image).save(tmp_path / "empty" / "cut.jpg")
+    for file in folder / "003.png", tmp_path / "empty" / "cut.jpg":
+        file.write_bytes(file.read_bytes()[:2000])
+    assert "`brfkit inspect` finds all" in run("evaluate", files / "model.brf", folder)[2]
+    options = "--negatives", tmp_path / "empty", "--sheet", tmp_path / "s.png", "--json"
+    described = json.loads(run("inspect", folder, *options)[1])
+    first, second = described["problems"]
+    assert "003.png" in first and "cut.jpg" in second and described["images"] == 19
+
+
+def test_inspect_tells_unknown_labels_from_a_model(run, detector, tmp_path):
+    assert "headings" in run("inspect", formats.write(tmp_path / "labels.csv", "a,b\n1,2\n"))[2]
+    detector.save(tmp_path / "model.dat")
+    assert "Threshold" in run("inspect", tmp_path / "model.dat")[1]
+
+
+@pytest.mark.parametrize("writer", formats.WRITERS)
+def test_no_file_of_a_data_set_is_written_over(run, files, writer, tmp_path):
+    formats.write_set(writer, tmp_path)
+    for file in set(tmp_path.iterdir()) - {tmp_path / "classes.csv"}:
+        for command in (
+            ("evaluate", files / "model.brf", tmp_path, "--report"),
+            ("inspect", tmp_path, "--sheet"),
+        ):
+            assert "one of the inputs" in run(*command, file)[2]
+
+
+def test_drawing_spares_the_originals_of_links(run, files, scenes, tmp_path):
+    originals = write_images([scenes.examples[0].image], tmp_path / "originals")
+    before = (originals / "000.png").read_bytes()
+    for name, target in ("picked", originals), ("picked again", tmp_path / "picked"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "000.png").symlink_to(target / "000.png")
+        assert "inputs" in run("detect", files / "model.brf", tmp_path / name, "--draw", target)[2]
+        assert (target / "000.png").read_bytes() == before
+
+
+def test_drawing_into_the_input_folder_can_be_repeated(run, files, scenes, tmp_path):
+    write_images([scenes.examples[0].image], tmp_path)
+    command = "detect", files / "model.brf", tmp_path, "--draw", tmp_path / "drawn"
+    assert run(*command)[:2] == run(*command)[:2]
+    assert [path.name for path in (tmp_path / "drawn").glob("*.png")] == ["000.png"]
+
+
+def test_a_label_names_a_nameless_models_class(run, detector, scenes, tmp_path):
+    head = attrs.evolve(detector.heads[0], label="object")
+    attrs.evolve(detector, heads=(head,)).save(model := tmp_path / "m.brf")
+    hat = brfkit.Example(np.zeros((50, 50), np.uint8), (50, 50), [5, 5, 20, 20], "hat")
+    data = write_coco(scenes + brfkit.Dataset.of([hat]), tmp_path / "data")
+    refine = "refine", model, data, "-o", tmp_path / "new.brf", "--strategy", "boundary-shift"
+    for command in ("evaluate", model, data), refine:
+        assert "with --label" in run(*command)[2]
+        assert run(*command, "--label", "face")[0] == 0
+
+
 def test_plugins(run):
     parts = {part["name"]: part for part in json.loads(run("plugins", "--json")[1])["parts"]}
     assert (parts["hog"]["kind"], parts["hog"]["provider"]) == ("feature", "brfkit")
@@ -146,6 +205,13 @@ def test_plugins(run):
         ("train train -o m.brf --seed -1", "seed"),
         ("train nowhere -o model.brf/m.brf", "Cannot write"),
         ("train train -o train", "train"),
+        ("train nowhere -o m.xml", "`brfkit export`"),
+        ("refine model.brf nowhere -o m.onnx --strategy none", "`brfkit export`"),
+        ("train train -o train/annotations.json", "one of the inputs"),
+        ("train train -o empty/000.png --negatives empty", "one of the inputs"),
+        ("refine model.brf train -o train/000.png --strategy none", "one of the inputs"),
+        ("inspect model.brf --sheet m.brf", "--sheet is for data"),
+        ("inspect", "No data was given"),
         ("detect nothing.brf test", "nothing.brf: No such file"),
         ("detect test/000.png test", "not a brfkit model"),
         ("detect model.brf test --threshold 7", "threshold"),

@@ -1,7 +1,6 @@
 """Detecting in many files: one that cannot be read does not stop the rest."""
 
 import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import groupby
@@ -13,8 +12,9 @@ from PIL import Image
 from brfkit.arrays import Bytes
 from brfkit.cli import console
 from brfkit.cli.formats import FORMATS, Result
+from brfkit.cli.outputs import copy_paths, without_copies
 from brfkit.drawing import draw_detections, save_picture
-from brfkit.errors import BrfkitError, DataError
+from brfkit.errors import DataError
 from brfkit.files import files_below
 from brfkit.images import list_images, read_image
 from brfkit.parallel import ordered_map, thread_count
@@ -37,10 +37,10 @@ def detect_all(
     """Print the detections in every input, and return the exit status."""
     detector.check_threshold(limits[0])
     detector.check_sizes(*limits[1:])
-    files = [file for path in inputs for file in _files_of(path)]
+    files = [file for path in inputs for file in _files_of(path, draw)]
     # On a terminal the results show the progress, and a bar would write over them.
     with console.progress(shown=not sys.stdout.isatty()) as progress:
-        copies = _copy_paths(files, draw) if draw else {}
+        copies = copy_paths(files, draw) if draw else {}
         batch = _Batch(detector, limits, copies, thread_count(threads), progress)
         FORMATS[format_name](batch.results(files), detector.labels)
     if batch.failures and len(files) > 1:
@@ -109,29 +109,10 @@ class _Batch:
                 yield result
 
 
-def _files_of(path: Path) -> list[Path]:
+def _files_of(path: Path, draw: Path | None) -> list[Path]:
     if not path.is_dir():
         return [path]
     files = list_images(path) + files_below(path, is_video_file)
     if not files:
         raise DataError(f"{path} holds no images or videos.")
-    return files
-
-
-def _copy_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
-    """A different name in `folder` for each input."""
-    if folder.resolve() in {parent.resolve() for parent in {file.parent for file in files}}:
-        raise BrfkitError(
-            f"--draw {folder} would write over the inputs there. Give another folder."
-        )
-    copies, uses = {}, Counter[str]()
-    for file in files:
-        is_jpeg = file.suffix.lower() in (".jpg", ".jpeg")
-        suffix = file.suffix if is_jpeg else ".mp4" if is_video_file(file) else ".png"
-        stem = file.stem
-        while uses[key := f"{stem}{suffix}".casefold()]:
-            uses[key] += 1
-            stem = f"{stem}-{uses[key]}"
-        uses[key] = 1
-        copies[file] = folder / f"{stem}{suffix}"
-    return copies
+    return without_copies(files, path, draw) if draw else files

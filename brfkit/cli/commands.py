@@ -37,7 +37,7 @@ Overrides = Annotated[
 ]
 SpecName = Annotated[str, Parameter(help="A preset's name, or a TOML file.")]
 Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
-Threads = Annotated[int | None, Parameter(help="Threads to use; every core by default.")]
+Threads = Annotated[int | None, Parameter(help="Threads to use; by default every core, up to 8.")]
 MinSize = Annotated[float | None, Parameter(help="The smallest object's shorter side, in pixels.")]
 MaxSize = Annotated[float | None, Parameter(help="The largest object's shorter side, in pixels.")]
 Json = Annotated[bool, Parameter(help="Print JSON.", show_default=False)]
@@ -73,12 +73,13 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a detector from labelled images, or from crops and negatives."""
-    from brfkit.cli import console, summaries
+    from brfkit.cli import console, outputs, summaries
 
     recipe = brfkit.load_spec(spec, overrides)
-    console.check_output(output, data, Path(spec))
+    outputs.check_model_output(output, data, Path(spec))
     with console.progress() as progress:
         dataset = brfkit.read_dataset(data, split, label, crops=crops, negatives=negatives)
+        outputs.check_not_in(dataset, output)
         console.note_problems(dataset)
         detector = brfkit.train(dataset, recipe, seed, threads=threads, progress=progress)
     detector.save(output)
@@ -95,6 +96,9 @@ def refine(
     output: Output,
     strategy: Annotated[str, Parameter(help="A bootstrap, as listed by `brfkit plugins`.")],
     overrides: Overrides = (),
+    label: Annotated[
+        str | None, Parameter(help="The class of the crops, or of a model trained on crops.")
+    ] = None,
     split: Split = None,
     crops: Crops = None,
     negatives: Negatives = (),
@@ -102,13 +106,14 @@ def refine(
     threads: Threads = None,
 ) -> None:
     """Improve a model with images that it gets wrong, given together with the original data."""
-    from brfkit.cli import console, summaries
+    from brfkit.cli import console, outputs, summaries
 
     detector = brfkit.load(model)
-    console.check_output(output, model, data)
+    outputs.check_model_output(output, model, data)
     with console.progress() as progress:
-        labels = detector.labels if data is None or crops else None
+        labels = label or (detector.labels if data is None or crops else None)
         dataset = brfkit.read_dataset(data, split, labels, crops=crops, negatives=negatives)
+        outputs.check_not_in(dataset, output)
         console.note_problems(dataset)
         refined = brfkit.refine(
             detector,
@@ -156,6 +161,7 @@ def evaluate(
     data: Annotated[Path, Parameter(help="An annotation file, or a folder with one data set.")],
     /,
     *,
+    label: Labels = (),
     split: Split = None,
     negatives: Negatives = (),
     iou: Annotated[float, Parameter(help="The overlap at which a detection is right.")] = 0.5,
@@ -166,21 +172,23 @@ def evaluate(
     threads: Threads = None,
 ) -> None:
     """Measure a model on labelled images."""
-    from brfkit.cli import console, summaries
+    from brfkit.cli import console, outputs, summaries
 
     detector = brfkit.load(model)
     if report:
-        console.check_output(report, model, data)
+        outputs.check_output(report, model, data)
     with console.progress() as progress:
-        dataset = brfkit.read_dataset(data, split, negatives=negatives)
+        dataset = brfkit.read_dataset(data, split, label, negatives=negatives)
         console.note_problems(dataset)
-        options: dict[str, Any] = {"min_size": min_size, "max_size": max_size, "progress": progress}
+        options: dict[str, Any] = {"min_size": min_size, "max_size": max_size}
+        options |= {"threads": threads, "progress": progress}
         if report:
             from brfkit.studies.model_report import write_report
 
+            outputs.check_not_in(dataset, report)
             result = write_report(detector, dataset, report, iou, title=model.name, **options)
         else:
-            result = brfkit.evaluate(detector, dataset, iou, threads=threads, **options)
+            result = brfkit.evaluate(detector, dataset, iou, **options)
     if json:
         console.print_json(result.to_dict())
     else:
@@ -192,10 +200,10 @@ def export(
     model: Model, /, *, output: Output, min_size: MinSize = None, max_size: MaxSize = None
 ) -> None:
     """Write a model as ONNX (.onnx) or as an OpenCV cascade (.xml)."""
-    from brfkit.cli import console, summaries
+    from brfkit.cli import console, outputs, summaries
 
     detector = brfkit.load(model)
-    console.check_output(output, model)
+    outputs.check_output(output, model)
     with console.progress() as progress:
         verdict = brfkit.export(detector, output, min_size, max_size)
     summaries.show_saved(output, progress.seconds)
@@ -204,40 +212,55 @@ def export(
 
 @app.command
 def inspect(
-    path: Annotated[Path, Parameter(help="A model file, or a data set.")],
+    path: Annotated[Path | None, Parameter(help="A model file, or a data set.")] = None,
     /,
     *,
+    label: Labels = (),
     split: Split = None,
+    crops: Crops = None,
+    negatives: Negatives = (),
     spec: SpecName = "default",
     sheet: Annotated[
         Path | None, Parameter(help="Write a contact sheet of the boxes here.")
     ] = None,
     json: Json = False,
+    threads: Threads = None,
 ) -> None:
     """Describe a model, or a data set and the windows that training would choose for it."""
-    from brfkit.cli import console, summaries
+    from brfkit.cli import console, outputs, summaries
     from brfkit.drawing import contact_sheet, save_picture
-    from brfkit.inspection import describe_dataset, describe_model, is_model
+    from brfkit.inspection.datasets import decodable, describe_dataset
+    from brfkit.inspection.models import describe_model, is_model
 
-    if is_model(path):
+    if path and is_model(path):
         detector = brfkit.load(path)
+        for_data = {"label": label, "split": split, "crops": crops, "negatives": negatives}
+        for name, given in (for_data | {"spec": spec != "default", "sheet": sheet}).items():
+            if given:
+                raise brfkit.SpecError(
+                    f"{path} is a model, and --{name} is for data. Leave it out."
+                )
         if json:
             console.print_json(describe_model(detector))
         else:
             summaries.show_model(detector, with_spec=True)
-    else:
-        dataset = brfkit.read_dataset(path, split)
-        if sheet:
-            console.check_output(sheet, path, *(Path(example.name) for example in dataset))
-            save_picture(contact_sheet(dataset), sheet)
-        description = describe_dataset(dataset, brfkit.load_spec(spec))
-        (console.print_json if json else summaries.show_dataset)(description)
+        return
+    recipe = brfkit.load_spec(spec)
+    dataset = brfkit.read_dataset(path, split, label, crops=crops, negatives=negatives)
+    if sheet:
+        outputs.check_output(sheet, Path(spec))
+        outputs.check_not_in(dataset, sheet)
+    with console.progress() as progress:
+        dataset = decodable(dataset, threads, progress)
+    if sheet:
+        save_picture(contact_sheet(dataset), sheet)
+    (console.print_json if json else summaries.show_dataset)(describe_dataset(dataset, recipe))
 
 
 @app.command
 def plugins(*, json: Json = False) -> None:
     """List the parts, presets and options that a spec can use."""
     from brfkit.cli import console, summaries
-    from brfkit.inspection import describe_plugins
+    from brfkit.inspection.plugins import describe_plugins
 
     (console.print_json if json else summaries.show_plugins)(describe_plugins())

@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import rich.progress
@@ -13,8 +12,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from brfkit.errors import BrfkitError
-from brfkit.files import check_writable
 from brfkit.kernels.jit import on_first_compilation
 from brfkit.progress import Progress
 from brfkit.text import printable
@@ -53,13 +50,6 @@ def _cell(value: object) -> str:
     return (
         "-" if value is None else f"{value:.3f}" if isinstance(value, float) else printable(value)
     )
-
-
-def check_output(output: Path, *inputs: Path | None) -> None:
-    """Refuse before the work an output that cannot be written, or that is one of the inputs."""
-    if output.exists() and any(path and path.exists() and path.samefile(output) for path in inputs):
-        raise BrfkitError(f"{output} is one of the inputs. Write to another file.")
-    check_writable(output)
 
 
 class Bars(Progress):

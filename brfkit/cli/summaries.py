@@ -10,7 +10,7 @@ import attrs
 from brfkit.cli.console import print_table
 from brfkit.evaluation.evaluate import Evaluation, Metrics
 from brfkit.evaluation.headings import HEADINGS
-from brfkit.inspection import describe_model
+from brfkit.inspection.models import describe_model
 from brfkit.runtime.detector import Detector
 from brfkit.text import printable
 

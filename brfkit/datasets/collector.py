@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.finder import ImageFinder, folded
 from brfkit.datasets.labels import Label, number
@@ -24,11 +26,13 @@ class Collector:
 
     siblings: the label files of the other splits.
     problems: notes for the user, each starting with its place.
+    label_files: what commands must not write over. Add any that is read besides `source`.
     """
 
     def __init__(self, source: Path, *folders: Path, siblings: Sequence[Path] = ()) -> None:
         self.source = source
         self.problems: list[str] = []
+        self.label_files = [source, *siblings]
         self._unlabelled: set[Path] = set()
         self._siblings = siblings
         self._claims: dict[Path, tuple[ImageFinder, str]] = {}
@@ -97,7 +101,8 @@ class Collector:
         self._note_spellings(names)
         self._note_unlabelled(complete)
         images = sorted(kept, key=lambda image: str(image[0]))
-        return Dataset.of((_example(image, kept[image], names) for image in images), self.problems)
+        data = Dataset.of((_example(image, kept[image], names) for image in images), self.problems)
+        return attrs.evolve(data, label_files=tuple(self.label_files))
 
     def _find(self, names: tuple[str, ...], place: str) -> Path:
         for name in names:

@@ -71,8 +71,10 @@ class FilePerImage(_FileReader):
         collector = Collector(path, *stores)
         if path.is_dir():
             files += self._nested(top, collector)
+        lists = _split_lists(top)
+        collector.label_files += files + lists
         if split is not None:
-            files = _listed(files, top, choose_file(_split_lists(top), split, path), collector)
+            files = _listed(files, top, choose_file(lists, split, path), collector)
         for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
             own = list(group)
             if folder != top:

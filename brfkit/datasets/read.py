@@ -16,6 +16,7 @@ from brfkit.registry import installed
 
 PathLike = str | os.PathLike[str]
 
+LABEL_SUFFIXES = frozenset([".csv", ".dat", ".json", ".tsv", ".txt", ".xml", ".yaml", ".yml"])
 _MAX_WRAPPERS = 2
 """Folders that hold only one other folder, as unpacking an archive leaves."""
 _PARSERS: dict[str, Callable[[Path], object]] = {
@@ -54,7 +55,7 @@ def read_dataset(
     if crops is not None:
         if len(data.labels) > 1:
             raise DataError(
-                f"Crops show one class. Choose its label from {', '.join(data.labels)}."
+                f"Crops show one class. Choose its label from {', '.join(data.labels)} with --label."
             )
         data += _read_folder(Path(crops), data.labels[0] if data.labels else DEFAULT_LABEL)
     for folder in folders:
@@ -101,9 +102,13 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
             break
         folder = inner[0]
     formats = ", ".join(entry.part.name for entry in installed().of_kind(Reader))
+    remedy = (
+        "Compare its headings or keys with those in docs/data.md."
+        if found.is_file()
+        else "Cut-out objects to train on go in --crops, and images without any in --negatives."
+    )
     raise DataError(
-        f"{path} holds no labels in a known format ({formats}). {_first_damage(found)}For a "
-        "folder of cut-out objects use --crops, and for images without the object --negatives."
+        f"{path} holds no labels in a known format ({formats}). {_first_damage(found)}{remedy}"
     )
 
 

@@ -42,6 +42,7 @@ class OpenCv(FilePerSplit):
             collector.add(collector.locate(name, place), labels)
         for listing in files_in(file.parent, *self.suffixes):
             if listing.stem.lower() in _BACKGROUND_LISTS and not self.fits(listing):
+                collector.label_files.append(listing)
                 for place, line in read_lines(listing):
                     collector.add(collector.locate(_background(line, listing), place), [])
 

@@ -48,6 +48,7 @@ class Yolo(Reader):
             classes = _classes_near(path, places[0])
         lists = [place.parent for place in places if place.is_file()]
         collector = Collector(source, *lists, source if source.is_dir() else source.parent)
+        collector.label_files += [*places, classes.source] if classes else places
         if classes is None:
             collector.problems.append(
                 f"{path} has no data.yaml or classes.txt, so classes are named by their numbers."
@@ -56,6 +57,7 @@ class Yolo(Reader):
         for place, name in _images(places):
             if image := collector.locate(name, place):
                 if file := label_file(image[0]):
+                    collector.label_files.append(file)
                     rows = read_lines(file)
                     collector.add(image, [_label(*row, image[1], classes) for row in rows])
                 else:

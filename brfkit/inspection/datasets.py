@@ -1,0 +1,58 @@
+"""What a data set holds, and what training would make of it."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from brfkit.boxes import sides
+from brfkit.datasets.dataset import Dataset, Example
+from brfkit.errors import DataError
+from brfkit.images import read_image
+from brfkit.parallel import ordered_map, thread_count
+from brfkit.progress import Progress
+from brfkit.spec import Spec
+from brfkit.training.train import MIN_OBJECTS
+from brfkit.training.window_choice import choose_geometry
+
+
+def decodable(data: Dataset, threads: int | None, progress: Progress) -> Dataset:
+    """Without the images that are damaged past their headers, which join the problems."""
+
+    def damage(example: Example) -> str:
+        try:
+            read_image(example.image)
+        except DataError as error:
+            return str(error)
+        return ""
+
+    checks = ordered_map(damage, data, thread_count(threads))
+    faults = list(progress.track(checks, "Decoding", len(data)))
+    sound = [example for example, fault in zip(data, faults, strict=True) if not fault]
+    if not sound:
+        raise DataError(f"None of the {len(data)} images can be decoded. {faults[0]}")
+    return attrs.evolve(data, examples=sound, problems=[*data.problems, *filter(None, faults)])
+
+
+def describe_dataset(data: Dataset, spec: Spec) -> dict[str, Any]:
+    classes = {}
+    for label in data.labels:
+        parts = zip(*(example.boxes_of(label) for example in data), strict=True)
+        boxes, ignored = map(np.concatenate, parts)
+        info: dict[str, Any] = {"objects": len(boxes), "ignored": len(ignored)}
+        if len(boxes):
+            extent = sides(boxes)
+            info["shorter_side"] = np.percentile(extent.min(axis=1), (0, 50, 100)).tolist()
+            info["width_to_height"] = np.percentile(np.divide(*extent.T), (0, 50, 100)).tolist()
+        if len(boxes) >= MIN_OBJECTS:
+            geometry = choose_geometry(data, label, spec)
+            info["window"] = attrs.asdict(geometry.frame.window)
+            info["min_size"] = geometry.min_size
+            info["reachable"] = float(geometry.reaches(boxes).mean())
+        classes[label] = info
+    return {
+        "images": len(data),
+        "empty_images": sum(not example.labels for example in data),
+        "classes": classes,
+        "problems": list(data.problems),
+    }
