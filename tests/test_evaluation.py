@@ -55,7 +55,7 @@ def test_a_case_worked_by_hand():
     def at(*lefts):
         return np.array([[left, 0, left + 10, 10] for left in lefts], float)
 
-    example = brfkit.Example("", (10, 200), at(0, 20, 40, 60, 80), "xxxxx", [0, 0, 0, 0, 1])
+    example = brfkit.Example("", (10, 200), at(0, 20, 40, 60, 80), ["x"] * 5, [0, 0, 0, 0, 1])
     data = brfkit.Dataset.of([example, brfkit.Example("", (10, 200))])
     # Right, ignored, a second hit on the first object, right, wrong, right.
     found = brfkit.Detections(at(0, 80, 1, 20, 150, 40), np.arange(6, 0, -1) / 10, np.full(6, "x"))

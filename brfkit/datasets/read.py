@@ -55,7 +55,7 @@ def read_dataset(
     if crops is not None:
         if len(data.labels) > 1:
             raise DataError(
-                f"Crops show one class. Choose its label from {', '.join(data.labels)} with --label."
+                f"Crops show one class. Choose it from {', '.join(data.labels)} with --label."
             )
         data += _read_folder(Path(crops), data.labels[0] if data.labels else DEFAULT_LABEL)
     for folder in folders:

@@ -5,8 +5,9 @@ from collections import defaultdict
 
 import attrs
 
+from brfkit.evaluation.headings import HEADINGS
 from brfkit.studies import plots
-from brfkit.studies.pages import HEADINGS, render
+from brfkit.studies.pages import render
 from brfkit.studies.results import Entry, Ranking, Results
 
 REPORT = "report.html"
