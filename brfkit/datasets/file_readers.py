@@ -18,6 +18,7 @@ from brfkit.datasets.layout import (
     has_label_file,
     image_folders,
     label_files,
+    nested_image_folders,
     written_path,
 )
 from brfkit.datasets.splits import choose_file, usual_splits_in
@@ -78,8 +79,7 @@ class FilePerImage(_FileReader):
         for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
             own = list(group)
             if folder != top:
-                mirrors = (store / folder.relative_to(top) for store in stores)
-                collector.look_in(*dict.fromkeys([*mirrors, *image_folders(folder / "_")]))
+                collector.look_in(*nested_image_folders(folder, top, stores))
             if split is None and path.is_dir():
                 for stray in sorted(set(files_in(folder, *self.suffixes)) - set(own)):
                     collector.problems.append(f"{stray} is not a {self.name} file. It is left out.")

@@ -68,6 +68,12 @@ def image_folders(label_file: Path) -> list[Path]:
     return list(dict.fromkeys([*own, folder, *stores, *roots]))
 
 
+def nested_image_folders(folder: Path, top: Path, stores: list[Path]) -> list[Path]:
+    """As `image_folders`, for labels in a folder below `top`, whose own images are in `stores`."""
+    mirrors = [store / folder.relative_to(top) for store in stores]
+    return mirrors + (image_folders(folder / "_") if folder.name.lower() in _LABEL_FOLDERS else [])
+
+
 def _label_places(path: Path) -> Iterator[Path]:
     yield path
     yield from _children(path, _LABEL_FOLDERS)
