@@ -15,7 +15,7 @@ import brfkit
 from brfkit.boxes import iou
 from brfkit.testing import generated_scenes
 from brfkit.video import open_video, video_writer
-from tests.helpers import QUICK_FLAGS, crops_of, write_coco, write_images
+from tests.helpers import QUICK, QUICK_FLAGS, crops_of, write_coco, write_images
 from tests.readers import formats
 
 
@@ -177,11 +177,12 @@ def test_drawing_into_the_input_folder_can_be_repeated(run, files, scenes, tmp_p
     assert [path.name for path in (tmp_path / "drawn").glob("*.png")] == ["000.png"]
 
 
-def test_a_label_names_a_nameless_models_class(run, detector, scenes, tmp_path):
-    head = attrs.evolve(detector.heads[0], label="object")
-    attrs.evolve(detector, heads=(head,)).save(model := tmp_path / "m.brf")
+def test_a_label_names_a_nameless_models_class(run, scenes, tmp_path):
     hat = brfkit.Example(np.zeros((50, 50), np.uint8), (50, 50), [5, 5, 20, 20], "hat")
     data = write_coco(scenes + brfkit.Dataset.of([hat]), tmp_path / "data")
+    detector = brfkit.train(brfkit.read_dataset(data, labels="face"), QUICK)
+    head = attrs.evolve(detector.heads[0], label="object")
+    attrs.evolve(detector, heads=(head,)).save(model := tmp_path / "m.brf")
     refine = "refine", model, data, "-o", tmp_path / "new.brf", "--strategy", "boundary-shift"
     for command in ("evaluate", model, data), refine:
         assert "with --label" in run(*command)[2]
