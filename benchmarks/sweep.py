@@ -22,6 +22,7 @@ from brfkit.cascade import Cascade
 from brfkit.cli import main
 from brfkit.cli.formats import FORMATS
 from brfkit.exporters.onnx_exporter import OnnxRunner
+from brfkit.inspection.datasets import describe_dataset
 from brfkit.opencv import CascadeClassifier
 from brfkit.testing import generated_scenes
 from tests.readers import formats
@@ -29,6 +30,7 @@ from tests.readers import formats
 LABEL = formats.CLASSES[0]
 COUNTS = 20, 5000
 FRAMES = (120, 160), (2160, 3840)
+CLASSES = 1, 80
 COPIES = 1, 10
 COMMANDS = (
     "inspect coco --threads 1",
@@ -50,6 +52,7 @@ def run() -> None:
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         detector.save("model.brf")
         _table("images", COUNTS, [_on_images(detector, count) for count in COUNTS])
+        _table("classes", CLASSES, [_on_classes(count) for count in CLASSES])
         pixels = [height * width for height, width in FRAMES]
         _table("pixels", pixels, [_on_a_frame(detector, size) for size in FRAMES])
         _table("x the model", COPIES, [_on_a_model(detector, haar, count) for count in COPIES])
@@ -90,6 +93,22 @@ def _on_images(detector: brfkit.Detector, count: int) -> Jobs:
         "`train` on arrays": partial(brfkit.train, scenes, threads=1),
         "`evaluate` on arrays": partial(brfkit.evaluate, detector, scenes, threads=1),
         "`measure`": partial(brfkit.measure, found, scenes, detector.thresholds),
+    }
+
+
+def _on_classes(count: int) -> Jobs:
+    """The same boxes, with their images dealt among the classes."""
+    data = brfkit.Dataset.of(
+        attrs.evolve(scene, labels=[str(index % count)] * len(scene.labels))
+        for index, scene in enumerate(_scenes(100).examples * 50)
+    )
+    found = [
+        brfkit.Detections(scene.boxes, np.ones(len(scene.boxes)), np.array(scene.labels))
+        for scene in data
+    ]
+    return {
+        "Describe 5,000 images": partial(describe_dataset, data, brfkit.load_spec("default")),
+        "`measure` them": partial(brfkit.measure, found, data, dict.fromkeys(data.labels, 0.5)),
     }
 
 

@@ -15,6 +15,7 @@ from brfkit.errors import DataError, suggest
 from brfkit.images import ImageSource, image_size
 
 DEFAULT_LABEL = "object"
+_NO_BOXES = np.empty((0, 4))
 
 
 def _as_boxes(boxes: ArrayLike) -> Floats:
@@ -74,6 +75,8 @@ class Example:
 
     def boxes_of(self, label: str) -> tuple[Floats, Floats]:
         """This label's objects, and its ignore regions."""
+        if label not in self.labels:
+            return _NO_BOXES, _NO_BOXES
         mine = np.array([name == label for name in self.labels], bool)
         return self.boxes[mine & ~self.ignored], self.boxes[mine & self.ignored]
 

@@ -37,8 +37,10 @@ def decodable(data: Dataset, threads: int | None, progress: Progress) -> Dataset
 def describe_dataset(data: Dataset, spec: Spec) -> dict[str, Any]:
     classes = {}
     for label in data.labels:
-        parts = zip(*(example.boxes_of(label) for example in data), strict=True)
-        boxes, ignored = map(np.concatenate, parts)
+        parts = [example.boxes_of(label) for example in data if label in example.labels]
+        boxes, ignored = (
+            np.vstack([np.empty((0, 4)), *(part[i] for part in parts)]) for i in (0, 1)
+        )
         info: dict[str, Any] = {"objects": len(boxes), "ignored": len(ignored)}
         if len(boxes):
             extent = sides(boxes)
