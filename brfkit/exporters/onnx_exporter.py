@@ -33,7 +33,11 @@ class Onnx(Exporter):
         # on the cascade's first few weak learners, which reject far less.
         image = skimage.data.astronaut()
         compared = 0
-        for model, graph in ((detector, content), self._lenient(detector, min_size, max_size)):
+        lenient = _lenient(detector, image, min_size, max_size)
+        for model, graph in (
+            (detector, content),
+            (lenient, self.export(lenient, min_size, max_size)),
+        ):
             expected = model.detect(image, 0, min_size, max_size)
             if not same_detections(OnnxRunner(graph, model.labels).detect(image, 0), expected):
                 raise PluginError(
@@ -48,12 +52,17 @@ class Onnx(Exporter):
             )
         return f"Checked in onnxruntime on a photograph: the same {compared} detections as brfkit."
 
-    def _lenient(
-        self, detector: Detector, min_size: float | None, max_size: float | None
-    ) -> tuple[Detector, bytes]:
-        heads = [attrs.evolve(head, cascade=head.cascade.prefix(8)) for head in detector.heads]
+
+def _lenient(
+    detector: Detector, image: Bytes, min_size: float | None, max_size: float | None
+) -> Detector:
+    """The first weak learners of each cascade: as few as it takes to find something."""
+    for count in 8, 4, 2, 1:
+        heads = [attrs.evolve(head, cascade=head.cascade.prefix(count)) for head in detector.heads]
         lenient = attrs.evolve(detector, heads=tuple(heads))
-        return lenient, self.export(lenient, min_size, max_size)
+        if len(lenient.detect(image, 0, min_size, max_size)):
+            break
+    return lenient
 
 
 class OnnxRunner:
