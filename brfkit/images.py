@@ -10,6 +10,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from brfkit.arrays import Array, Bytes
 from brfkit.errors import DataError
+from brfkit.files import files_below
 from brfkit.kernels.jit import kernel
 
 ImageSource = str | os.PathLike[str] | Image.Image | Array
@@ -44,12 +45,7 @@ def is_image_file(path: Path) -> bool:
 
 
 def list_images(folder: Path) -> list[Path]:
-    """The image files in and below a folder, in a fixed order, leaving out hidden ones."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        found += [path for name in names if is_image_file(path := Path(parent, name))]
-    return sorted(found, key=str)
+    return files_below(folder, is_image_file)
 
 
 def image_size(source: ImageSource) -> tuple[int, int]:
@@ -70,7 +66,16 @@ def read_image(source: ImageSource) -> Bytes:
             return array
         return array[:, :, 0] if array.shape[2] == 1 else read_image(Image.fromarray(array))
     with _opened(source) as image:
-        if _orientation(image) != 1:
+        # Asked before decoding, as `image_size` does.
+        is_turned = _orientation(image) != 1
+        try:
+            image.load()
+        except (OSError, SyntaxError) as error:
+            raise DataError(
+                f"{str(error).rstrip('.')}. Replace or remove it; `brfkit inspect` finds all such "
+                "images in a data set."
+            ) from None
+        if is_turned:
             image = ImageOps.exif_transpose(image)
         if image.has_transparency_data and not image.mode.startswith("I"):
             white = Image.new("RGBA", image.size, "white")

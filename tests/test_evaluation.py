@@ -8,8 +8,9 @@ from pycocotools.cocoeval import COCOeval
 
 import brfkit
 from brfkit.boxes import iou, similar_pairs
-from brfkit.evaluation.matching import uiuc_similarity
-from tests.helpers import as_coco
+from brfkit.evaluation.curve import Curve
+from brfkit.evaluation.matching import FALSE_ALARM, uiuc_similarity
+from tests.helpers import as_coco, write_coco
 
 
 def random_boxes(rng, count, extent=150):
@@ -54,7 +55,7 @@ def test_a_case_worked_by_hand():
     def at(*lefts):
         return np.array([[left, 0, left + 10, 10] for left in lefts], float)
 
-    example = brfkit.Example("", (10, 200), at(0, 20, 40, 60, 80), "xxxxx", [0, 0, 0, 0, 1])
+    example = brfkit.Example("", (10, 200), at(0, 20, 40, 60, 80), ["x"] * 5, [0, 0, 0, 0, 1])
     data = brfkit.Dataset.of([example, brfkit.Example("", (10, 200))])
     # Right, ignored, a second hit on the first object, right, wrong, right.
     found = brfkit.Detections(at(0, 80, 1, 20, 150, 40), np.arange(6, 0, -1) / 10, np.full(6, "x"))
@@ -89,3 +90,28 @@ def test_labels_must_be_the_models(detector, unseen_scenes):
     assert brfkit.evaluate(detector, renamed("Face")).overall == expected
     with pytest.raises(brfkit.DataError, match="finds face, but the data labels car"):
         brfkit.evaluate(detector, renamed("car"))
+
+
+@pytest.mark.parametrize("outcomes", [[0, FALSE_ALARM], [FALSE_ALARM, 0]])
+def test_best_f1_does_not_cut_between_equal_scores(outcomes):
+    assert Curve.of(np.array([0.5, 0.5]), np.array(outcomes), 1).best_f1() == pytest.approx(2 / 3)
+
+
+def test_the_overall_row_averages_the_classes_that_have_objects():
+    boxes = np.array([[0.0, 0, 9, 9], [50, 50, 60, 60]])
+    data = brfkit.Dataset.of([brfkit.Example("", (99, 99), boxes, ["found", "missed"])])
+    found = brfkit.Detections(boxes, np.array([0.9, 0.9]), np.array(["found", "absent"]))
+    for labels, mean in ("found absent", 1), ("found missed absent", 0.5):
+        overall = brfkit.measure([found], data, dict.fromkeys(labels.split(), 0.5)).overall
+        assert (overall.precision, overall.recall, overall.f1) == (mean, mean, mean)
+        assert overall.false_positives_per_image == 1
+
+
+def test_only_the_chosen_labels_are_measured(detector, unseen_scenes, tmp_path):
+    hats = attrs.evolve(detector.heads[0], label="hat")
+    both = attrs.evolve(detector, heads=(*detector.heads, hats))
+    assert list(brfkit.evaluate(both, write_coco(unseen_scenes, tmp_path)).classes) == [
+        "face",
+        "hat",
+    ]
+    assert list(brfkit.evaluate(both, unseen_scenes.select("face")).classes) == ["face"]

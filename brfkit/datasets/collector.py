@@ -2,18 +2,18 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.finder import ImageFinder, folded
-from brfkit.datasets.labels import Label, is_true, number
+from brfkit.datasets.labels import Label, number
 from brfkit.datasets.layout import files_in, written_path
 from brfkit.errors import DataError
 from brfkit.images import IMAGE_SUFFIXES, image_size
-
-__all__ = ["Collector", "Label", "is_true", "number"]
 
 Size = tuple[int, int]
 Located = tuple[Path, Size]
@@ -24,20 +24,29 @@ _EVERY_LABEL = ""
 class Collector:
     """Builds a data set from what a reader finds in `source`, with images from `folders`.
 
+    siblings: the label files of the other splits.
     problems: notes for the user, each starting with its place.
+    label_files: what commands must not write over. Add any that is read besides `source`.
     """
 
-    def __init__(self, source: Path, *folders: Path) -> None:
+    def __init__(self, source: Path, *folders: Path, siblings: Sequence[Path] = ()) -> None:
         self.source = source
         self.problems: list[str] = []
+        self.label_files = [source, *siblings]
         self._unlabelled: set[Path] = set()
-        self._finder = ImageFinder(folders)
-        self._located: dict[tuple[str, ...], Located | None] = {}
+        self._siblings = siblings
+        self._claims: dict[Path, tuple[ImageFinder, str]] = {}
         self._entries: dict[Located, dict[_Entry, None]] = {}
         self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)
         self._guessed: set[Path] = set()
         self._left_out: set[Path] = set()
         self._first_loss = ""
+        self.look_in(*folders)
+
+    def look_in(self, *folders: Path) -> None:
+        """Go on to another folder of labels, whose images are in `folders`."""
+        self._finder = ImageFinder(self.source, folders, self._siblings)
+        self._located: dict[tuple[str, ...], Located | None] = {}
 
     def locate(
         self, names: str | Iterable[str], place: str, width: Any = None, height: Any = None
@@ -92,7 +101,8 @@ class Collector:
         self._note_spellings(names)
         self._note_unlabelled(complete)
         images = sorted(kept, key=lambda image: str(image[0]))
-        return Dataset.of((_example(image, kept[image], names) for image in images), self.problems)
+        data = Dataset.of((_example(image, kept[image], names) for image in images), self.problems)
+        return attrs.evolve(data, label_files=tuple(self.label_files))
 
     def _find(self, names: tuple[str, ...], place: str) -> Path:
         for name in names:
@@ -101,6 +111,9 @@ class Collector:
                 self._named_as[path].setdefault(folded(str(written_path(name))), place)
                 if not exact:
                     self._guessed.add(path)
+                finder, first = self._claims.setdefault(path, (self._finder, place))
+                if finder is not self._finder:
+                    self._lose(f"{place}: {path} is also labelled by {first}. Remove one.", path)
                 return path
         raise DataError(f"The image {names[0]!r} was not found.")
 

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import attrs
 import numpy as np
@@ -14,6 +15,7 @@ from brfkit.errors import DataError, suggest
 from brfkit.images import ImageSource, image_size
 
 DEFAULT_LABEL = "object"
+_NO_BOXES = np.empty((0, 4))
 
 
 def _as_boxes(boxes: ArrayLike) -> Floats:
@@ -21,7 +23,7 @@ def _as_boxes(boxes: ArrayLike) -> Floats:
 
 
 def _as_texts(texts: Iterable[object]) -> tuple[str, ...]:
-    return tuple(map(str, texts))
+    return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
 
 
 def _as_flags(flags: ArrayLike) -> Mask:
@@ -73,17 +75,25 @@ class Example:
 
     def boxes_of(self, label: str) -> tuple[Floats, Floats]:
         """This label's objects, and its ignore regions."""
+        if label not in self.labels:
+            return _NO_BOXES, _NO_BOXES
         mine = np.array([name == label for name in self.labels], bool)
         return self.boxes[mine & ~self.ignored], self.boxes[mine & self.ignored]
 
 
 @attrs.frozen(eq=False, repr=False)
 class Dataset:
-    """Examples, the labels of interest in them, and notes on whatever had to be left out."""
+    """Examples, the labels of interest in them, and notes on whatever had to be left out.
+
+    label_files: the files that it was read from.
+    is_selection: whether the labels were chosen, rather than being all that occur.
+    """
 
     examples: tuple[Example, ...] = attrs.field(converter=_as_examples)
     labels: tuple[str, ...] = attrs.field(converter=_as_texts)
     problems: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
+    label_files: tuple[Path, ...] = ()
+    is_selection: bool = False
 
     @classmethod
     def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
@@ -99,7 +109,10 @@ class Dataset:
         boxes: Sequence[ArrayLike],
         labels: Sequence[Sequence[str]] | str = DEFAULT_LABEL,
     ) -> "Dataset":
-        """Images with, for each, (n, 4) boxes and n labels. One text labels every box."""
+        """Images with, for each, (n, 4) boxes and n labels.
+
+        One text labels every box, of all the images or of its own.
+        """
         if len(boxes) != len(images) or not (isinstance(labels, str) or len(labels) == len(images)):
             raise DataError(f"There are {len(images)} images, so give as many boxes and labels.")
         examples, problems = [], []
@@ -107,7 +120,8 @@ class Dataset:
             corners = np.asarray(boxes[index], float)
             if corners.size and (corners.ndim != 2 or corners.shape[1] != 4):
                 raise DataError(f"boxes[{index}] should be (n, 4), not {corners.shape}.")
-            names = [labels] * len(corners) if isinstance(labels, str) else labels[index]
+            given = labels if isinstance(labels, str) else labels[index]
+            names = [given] * len(corners) if isinstance(given, str) else given
             if len(names) != len(corners) or not np.isfinite(corners).all():
                 raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
             examples.append(Example(image, image_size(image), corners, names))
@@ -127,8 +141,13 @@ class Dataset:
         return iter(self.examples)
 
     def __add__(self, other: "Dataset") -> "Dataset":
-        labels = dict.fromkeys(self.labels + other.labels)
-        return Dataset(self.examples + other.examples, labels, self.problems + other.problems)
+        return Dataset(
+            self.examples + other.examples,
+            dict.fromkeys(self.labels + other.labels),
+            self.problems + other.problems,
+            self.label_files + other.label_files,
+            self.is_selection or other.is_selection,
+        )
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} images: {self.counts()}>"
@@ -149,4 +168,4 @@ class Dataset:
         for label in wanted:
             if label not in self.labels:
                 raise DataError(f"The data has no label {label!r}. {suggest(label, self.labels)}")
-        return attrs.evolve(self, labels=wanted)
+        return attrs.evolve(self, labels=wanted, is_selection=True)

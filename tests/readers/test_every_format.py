@@ -157,3 +157,63 @@ def test_two_formats_in_one_folder_need_a_choice(tmp_path):
     with pytest.raises(DataError, match="both"):
         read_dataset(tmp_path)
     assert contents(read_dataset(file)) == LABELS
+
+
+@pytest.mark.parametrize(
+    ("labels", "images", "written"),
+    [
+        ("annotations/instances_{}.json", "{}", ""),
+        ("{}.json", "images/{}", ""),
+        ("{}/labels.json", "images/{}", ""),
+        ("{}.json", "{}/images", "/old/{}/images/"),
+    ],
+)
+@pytest.mark.parametrize("splits", [("train", "valid"), ("test", "training")])
+def test_a_missing_image_is_not_taken_from_another_split(labels, images, written, splits, tmp_path):
+    own, other = splits
+    for split, name in (own, "1.png"), (other, "1.png"), (other, "2.png"):
+        write_image(tmp_path / images.format(split) / name)
+    names = [written.format(own) + name for name in ("1.png", "2.png")]
+    data = read_dataset(
+        formats.coco(tmp_path, dict.fromkeys(names, LABELS["a.png"]), labels.format(own))
+    )
+    assert [example.image for example in data] == [tmp_path / images.format(own) / "1.png"]
+    assert "2.png' was not found" in data.problems[0]
+
+
+def test_label_files_name_splits_of_any_name(tmp_path):
+    for name in "day/1.png", "night/2.png":
+        write_image(tmp_path / name)
+    for split in "day", "night":
+        formats.coco(tmp_path, {"1.png": LABELS["a.png"], "2.png": []}, f"{split}.json")
+    assert list(contents(read_dataset(tmp_path, "day"))) == ["1.png"]
+
+
+def test_labels_of_no_split_may_use_every_splits_images(tmp_path):
+    for name in "train/1.png", "val/2.png":
+        write_image(tmp_path / "test" / name)
+    formats.coco(tmp_path / "test", {"1.png": LABELS["a.png"], "2.png": []}, "trainval.json")
+    assert len(read_dataset(tmp_path / "test")) == 2
+
+
+@pytest.mark.parametrize("writer", [formats.voc, formats.labelme])
+@pytest.mark.parametrize(("labels", "images"), [(".", "."), ("Annotations", "JPEGImages")])
+def test_labels_in_sub_folders_are_read_with_their_own_images(writer, labels, images, tmp_path):
+    boxes = {".": LABELS["a.png"], "day2": [], "day2/late": LABELS["b é.png"], "test": []}
+    for folder, own in boxes.items():
+        writer(tmp_path / labels / folder, {"1.png": own})
+        write_image(tmp_path / images / folder / "1.png")
+    data = read_dataset(tmp_path)
+    found = {str(each.image.parent.relative_to(tmp_path / images)): each.labels for each in data}
+    assert found == {".": ("cat", "dog"), "day2": (), "day2/late": ("dog",)}
+    (problem,) = data.problems
+    assert "test holds labels too, but is named like a split" in problem
+    write(tmp_path / "ImageSets" / "Main" / "val.txt", "1\nday2/late/1\n")
+    assert [len(each.labels) for each in read_dataset(tmp_path, "val")] == [2, 1]
+
+
+def test_an_image_that_two_folders_label_is_left_out(tmp_path):
+    write_set(formats.voc, tmp_path)
+    formats.voc(tmp_path / "annotations", {"a.png": LABELS["b é.png"]})
+    data = read_dataset(tmp_path)
+    assert "a.png" not in contents(data) and "is also labelled by" in data.problems[0]
