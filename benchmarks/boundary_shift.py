@@ -12,12 +12,7 @@ from benchmarks.tasks import tasks
 from brfkit import Dataset, Detector, Example
 
 _NON_FACES, _SET, _UNSEEN = 10_564, 50, 150
-_PAPERS_SHIFT = (
-    "boundary-shift",
-    "bootstrap.spared=0",
-    "bootstrap.hindsight=0",
-    "bootstrap.emphasis=1",
-)
+_PAPERS_SHIFT = "boundary-shift", "bootstrap.spared=0", "bootstrap.emphasis=1"
 _STRATEGIES = {
     "boundary-shift": ("boundary-shift",),
     "the paper's shift": _PAPERS_SHIFT,

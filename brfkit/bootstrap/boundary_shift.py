@@ -8,7 +8,6 @@ import attrs
 import numpy as np
 
 from brfkit.plugin import (
-    TABLE_UNIT,
     Array,
     Boosting,
     Bootstrap,
@@ -30,20 +29,17 @@ class BoundaryShift(Bootstrap):
     """Keep every probe, and move thresholds and weights to account for the false positives.
 
     The table is applied to each stage in turn. A fern's tests are shifted one after another.
-    Unlike the paper, it spares the first stages, which every window pays for, stresses the false
-    positives, and fits each weak learner knowing the old votes of the rest of its stage.
+    Unlike the paper, it spares the first stages, which every window pays for, and gives the false
+    positives more weight than the other negatives.
     """
 
     name = "boundary-shift"
 
     rounds: int = option(1, "The most times to mine and shift.", 1, 100)
     spared: float = option(
-        0.2, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
+        0.6, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
     )
-    hindsight: float = option(
-        0.6, "How much the old votes after a weak learner count in its weights. Paper: 0.", 0, 1
-    )
-    emphasis: float = option(10.0, "A false positive's first weight. The paper has 1.", 1, 1000)
+    emphasis: float = option(20.0, "A false positive's first weight. The paper has 1.", 1, 1000)
     acceptance: Literal["same-set", "printed"] = option(
         "same-set", "Compare old and new error on the same samples, or as steps 5d to 5g print it."
     )
@@ -52,7 +48,8 @@ class BoundaryShift(Bootstrap):
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
         first = int(self.spared * len(cascade.stages()))
         fixed = list(chain(*cascade.stages()[:first]))
-        positives, known = trainer.positives.select(trainer.positives.survive(fixed)), []
+        positives = trainer.positives.select(trainer.positives.survive(fixed))
+        known: list[Samples] = []
         for _ in range(self.rounds):
             mistakes = trainer.mistakes(cascade).negatives
             if not len(mistakes):
@@ -76,32 +73,21 @@ class BoundaryShift(Bootstrap):
 
         shifted: list[WeakLearner] = []
         with Boosting(attrs.evolve(task, negatives=negatives)) as boosting:
+            boosting.weigh(np.where(in_b, self.emphasis, 1))
             passing = np.ones(len(negatives), bool)
-            # Where each weak learner can reject, those after it come too late to count.
-            later, hindsight = boosting.samples.totals(stage), self.hindsight
-            hindsight *= math.isinf(stage[0].floor)
             for index in range(len(stage) + self.extra_learners):
                 old = stage[index] if index < len(stage) else None
-                if old:
-                    later -= boosting.samples.totals([old])
-                    self._weigh(boosting, in_b, hindsight * later)
                 split = self._shifted(boosting, old, in_b) if old else boosting.next_split()
                 table = boosting.add(split)
                 floor = booster.floor(boosting, detection_rate, False)
                 last_floor = booster.floor(boosting, detection_rate, True)
                 shifted.append(WeakLearner(split, table, floor, restart=not shifted))
                 # Step 6. The floors keep the detection rate, so only false positives can be worse.
-                now_passing = (passing & (boosting.negative_sums >= last_floor)).sum()
-                if index + 1 >= len(stage) and now_passing <= false_positives:
+                wrong = passing & (boosting.negative_sums >= last_floor)
+                if index + 1 >= len(stage) and wrong.sum() <= false_positives:
                     break
                 passing &= boosting.negative_sums >= floor
         return [*shifted[:-1], attrs.evolve(shifted[-1], floor=last_floor)]
-
-    def _weigh(self, boosting: Boosting, in_b: Array, later: Array) -> None:
-        """Steps 4 and 5i, as if the `later` votes had been cast too."""
-        votes = TABLE_UNIT * (boosting.sums + later)
-        losses = np.where(boosting.is_positive, -votes, votes).clip(-300, 300)
-        boosting.weigh(np.exp(losses) * np.where(in_b, self.emphasis, 1))
 
     def _shifted(self, boosting: Boosting, old: WeakLearner, in_b: Array) -> Split:
         """Steps 5b to 5g."""

@@ -33,7 +33,7 @@ _SHARE_NEEDED = 0.9
 _ENOUGH_NEW_OBJECTS = 50
 _STRAINED_SAMPLES = 2000
 _STRAIN = 2.0
-_RECALL_SCENES = 200
+_OLD_SCENES_TRIED = 200
 
 
 def refine(
@@ -120,10 +120,10 @@ def _refine_head(
         strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
         refined = attrs.evolve(refined, calibration=carry_over(head, refined.cascade, strained))
 
-    with_objects = [scene for scene in scenes if len(scene.objects)]
-    with_objects = with_objects[:: math.ceil(len(with_objects) / _RECALL_SCENES)]
+    field = field_of(scenes) or _some_of(scenes)
+    with_objects = _some_of([scene for scene in scenes if len(scene.objects)])
     (field_before, field_after), (objects_before, objects_after) = (
-        try_out([head, refined], tried, job, rng) for tried in (field_of(scenes), with_objects)
+        try_out([head, refined], tried, job, rng) for tried in (field, with_objects)
     )
     calibration = no_more_alarms(refined.calibration, field_after, head.calibration, field_before)
     refined = attrs.evolve(refined, calibration=calibration)
@@ -131,6 +131,10 @@ def _refine_head(
         "before": _figures(head, field_before, objects_before),
         "after": _figures(refined, field_after, objects_after),
     }
+
+
+def _some_of(scenes: list[Scene]) -> list[Scene]:
+    return scenes[:: math.ceil(len(scenes) / _OLD_SCENES_TRIED)]
 
 
 def _figures(head: Head, in_field: Sequence[Trial], on_objects: Sequence[Trial]) -> dict[str, Any]:

@@ -37,9 +37,9 @@ class Scene:
         return self.size[0] * self.size[1] / 1e6
 
 
-def field_of(scenes: Sequence[Scene]) -> Sequence[Scene]:
-    """Where to look for mistakes: the new scenes, if any of them can show one."""
-    return [scene for scene in scenes if scene.is_new and not scene.is_crop] or scenes
+def field_of(scenes: Sequence[Scene]) -> list[Scene]:
+    """The new scenes that can show a false positive."""
+    return [scene for scene in scenes if scene.is_new and not scene.is_crop]
 
 
 class ImageStore:
@@ -57,7 +57,9 @@ class ImageStore:
         self._room = _CACHE_BYTES
         self._lock = threading.Lock()
 
-    def scene(self, example: Example, label: str, geometry: Geometry, is_new: bool = False) -> Scene:
+    def scene(
+        self, example: Example, label: str, geometry: Geometry, is_new: bool = False
+    ) -> Scene:
         """Boxes that the window cannot reach become ignore regions."""
         objects, ignored = example.boxes_of(label)
         if len(objects) and not (reached := geometry.reaches(objects)).all():

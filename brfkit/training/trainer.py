@@ -56,7 +56,7 @@ class Trainer:
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
         wanted = Wanted(cascade, self.spec.samples.negatives, True, positives)
-        return self._mine(field_of(self._scenes), wanted)
+        return self._mine(field_of(self._scenes) or self._scenes, wanted)
 
     def warped_positives(self, strain: float = 1.0) -> Samples:
         """New copies of this trainer's objects, about as many as `samples.positives`.

@@ -37,7 +37,7 @@ class Trial:
 def try_out(
     heads: Sequence[Head], scenes: Sequence[Scene], job: Job, rng: Rng
 ) -> list[list[Trial]]:
-    """Each head's trial in each scene. A crop is scanned at its own size, and shows no false alarms."""
+    """Each head's trial in each scene. A crop is scanned at its size, and shows no false alarm."""
     whole = [scene for scene in scenes if not is_tile(scene, job.geometry)]
     whole = [scene for scene in whole if len(scene.objects) or not scene.is_crop]
     whole += mosaics(scenes, job.geometry, rng, crops=False)

@@ -81,6 +81,7 @@ def test_each_strategy_does_its_own_work(weak, strategy, scenes, field):
     assert record["new_images"] == len(field)
     assert figures["before"]["false_positives"] == sum(len(weak.detect(e.image)) for e in field)
     assert figures["after"]["false_positives"] == sum(len(refined.detect(e.image)) for e in field)
+    assert figures["after"]["false_positives"] <= figures["before"]["false_positives"]
     assert "refinements" not in weak.record
 
 

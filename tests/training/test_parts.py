@@ -142,6 +142,18 @@ def test_the_printed_test_never_accepts_against_a_stump_without_errors_on_s():
     assert kept.table[1] == round(16 * math.log(0.8 / 0.2))
 
 
+def test_emphasis_lets_a_mistake_outweigh_a_positive():
+    # Moving past the one mistake loses the first positive, which weighs 1/8 against its 1/20.
+    task = task_of([60, 200, 210, 220], range(10, 19), DiscreteCascade())
+    stage = [WeakLearner(Split(on(0), [50]), np.array([-40, 40], np.int8), 0, True)]
+    plain, stressed = (
+        BoundaryShift(emphasis=emphasis, extra_learners=0).shift_stage(task, stage, points([90]))
+        for emphasis in (1, 9)
+    )
+    assert plain[0].split.thresholds[0] < 60
+    assert stressed[0].split.thresholds[0] >= 90
+
+
 def test_step_6_adds_learners_until_neither_rate_is_worse():
     # Shifting loses the first positive. To keep it, the threshold drops and lets all through.
     positives, negatives = [[60, 200], [200, 0], [210, 0], [220, 0]], [[10, 0], [30, 0], [40, 0]]
