@@ -21,11 +21,13 @@ from brfkit.window import Window
 class Task:
     """What a booster is asked to fit.
 
+    objects: how many different ones the positives are copies of.
     draw(cascade, count): up to `count` further negatives that survive `cascade`.
     """
 
     positives: Samples
     negatives: Samples
+    objects: int
     draw: Callable[[Cascade, int], Samples]
     frame: Frame
     learner: Learner

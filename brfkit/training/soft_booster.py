@@ -14,6 +14,7 @@ _DETECTION_RATE = 0.99
 """However hard the task, no single floor turns away more of the positives than this allows."""
 _FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 80
 """An object's sum wanders from 0, so at first a window needs less room, and rejection is cheap."""
+_PLENTY_OF_OBJECTS = 5000
 _APPENDED_SHARE = 0.25
 
 
@@ -32,6 +33,9 @@ class SoftBooster(Booster):
     rejection: float = option(
         1.8, "How far below 0 a sum may fall. More finds fainter objects, and is slower.", 0, 1000
     )
+    leniency: float = option(
+        0.2, "With n times fewer objects than 5,000, multiply that by n to this power.", 0, 1
+    )
     early: bool = option(True, "Reject after every weak learner, and not just after the last.")
 
     def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
@@ -40,6 +44,8 @@ class SoftBooster(Booster):
         leeway = min(
             _FIRST_LEEWAY + (1 - _FIRST_LEEWAY) * boosting.steps / _STEPS_TO_FULL_LEEWAY, 1
         )
+        # The fewer the objects, the further new ones fall short of the sums of those seen.
+        leeway *= max(_PLENTY_OF_OBJECTS / boosting.task.objects, 1) ** self.leniency
         usual = math.floor(-self.rejection * leeway / TABLE_UNIT)
         positive_sums = boosting.positive_sums
         if np.count_nonzero(positive_sums >= usual) >= detection_rate * len(positive_sums):

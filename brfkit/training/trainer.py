@@ -76,6 +76,7 @@ class Trainer:
         return Task(
             self.positives if positives is None else positives,
             self.negatives if negatives is None else negatives,
+            sum(len(scene.objects) for scene in self._scenes),
             lambda cascade, count: self._mine(self._scenes, Wanted(cascade, count)).negatives,
             self._job.frame,
             self.spec.learner,

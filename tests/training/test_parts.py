@@ -46,7 +46,9 @@ def task_of(positives, negatives, booster, learner=None, draw=None):
     positives, negatives = points(positives), points(negatives)
     frame = Frame(Coordinates(len(positives.values)), Window(1, 1, 1, 1, 2, 2))
     rng, learner = np.random.default_rng(0), learner or ThresholdStump(candidates=16)
-    return Task(positives, negatives, draw, frame, learner, booster, rng, Progress())
+    return Task(
+        positives, negatives, len(positives), draw, frame, learner, booster, rng, Progress()
+    )
 
 
 def test_real_adaboost_equations_2_to_5():
@@ -61,6 +63,14 @@ def test_real_adaboost_equations_2_to_5():
     weights = np.exp(np.array([-17, -17, -17, 25, 17, -25, -25, -25, -25, -25]) / 32)
     assert boosting.weights == pytest.approx(weights / weights.sum())
     assert boosting.log_loss == pytest.approx(math.log(weights.mean()))
+
+
+@pytest.mark.parametrize(("objects", "factor"), [(50_000, 1), (5000, 1), (50, 10)])
+def test_rejection_is_more_lenient_with_few_objects(objects, factor):
+    booster = RealAdaboost(rejection=2, leniency=0.5)
+    boosting = Boosting(attrs.evolve(task_of([9], [1], booster), objects=objects))
+    boosting.steps = 1000
+    assert booster.floor(boosting, 0.99, False) == -2 * 32 * factor
 
 
 def test_discrete_adaboost_table_1():
