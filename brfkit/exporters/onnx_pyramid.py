@@ -11,7 +11,7 @@ def pixels_of(image: Tensor, channels: int) -> Tensor:
     planar = image.transpose(2, 0, 1).cast(np.float32)
 
     def from_grey() -> list[Tensor]:
-        return [planar.join(*[planar * 0 + 128] * (channels - 1))]
+        return [planar.join(*(planar * 0 + 128 for _ in range(channels - 1)))]
 
     def from_colour() -> list[Tensor]:
         colours = red, _, blue = [planar[index : index + 1] for index in range(3)]
@@ -28,9 +28,11 @@ def halved(pixels: Tensor) -> Tensor:
     return (means.op("Squeeze", [0]) + 0.5).floor()
 
 
-def resampled(pixels: Tensor, ratio: Tensor, start: int, height: Tensor, width: Tensor) -> Tensor:
-    """As `resample`, for the region whose top and left are both `start`."""
-    for length in (height, width):
+def resampled(
+    pixels: Tensor, ratio: Tensor, top: Tensor, left: int, height: Tensor, width: Tensor
+) -> Tensor:
+    """As `resample`."""
+    for start, length in (top, height), (left, width):
         last = (pixels.length(1) - 1).cast(np.float64)
         centres = (length.arange() + start).cast(np.float64) + 0.5
         source = (centres * ratio - 0.5).maximum(0).minimum(last)

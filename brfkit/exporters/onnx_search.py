@@ -15,6 +15,8 @@ from brfkit.runtime.pyramid import shrink_at
 from brfkit.runtime.search import level_range
 
 _LARGEST_SIDE = 2**20
+_BAND_CELLS, _BAND_WINDOWS = 60_000, 5
+"""Bands keep the planes in cache. They overlap by a window, so each is several windows tall."""
 
 
 def search(
@@ -40,6 +42,7 @@ def search(
     size = [pixels.length(axis).cast(np.float64) for axis in (1, 2)]
     cells = [(length / shrinks / cell).cast(np.int64) for length in size]
     pad = max(window.overhang for window in windows)
+    tallest = max(window.rows for window in windows)
 
     # As in `grids`: how many windows each head has on each level.
     spans, usable = [], []
@@ -59,28 +62,44 @@ def search(
         halvings = graph.constant(np.diff(octaves, prepend=0)).take(at)
         (octave,) = graph.repeat(halvings, lambda _, image: [halved(image)], octave)
         shrink = shrinks.take(at)
-        height, width = ((count.take(at) + 2 * pad) * cell + 2 * margin for count in cells)
         ratio = shrink / graph.constant(2.0**octaves).take(at)
-        image = resampled(octave, ratio, -pad * cell - margin, height, width)
-        planes = frame.feature.onnx_planes(image, cell)
-        if planes is None:
-            raise PluginError(
-                f"The feature {frame.feature.name!r} cannot be exported: it has no `onnx_planes`."
+        height, width = (count.take(at) + 2 * pad for count in cells)
+        least_step = (width.like([_BAND_CELLS]) / width).maximum(_BAND_WINDOWS * tallest)
+        tops = height - (min(window.rows for window in windows) - 1)
+        step = _rounded_up(tops, (tops / least_step).maximum(1))
+
+        def scan_band(band: Tensor, *found: Tensor) -> list[Tensor]:
+            top = band.reshape(1) * step
+            tall = (step + (tallest - 1)).minimum(height - top)
+            corner = (top - pad) * cell - margin, -pad * cell - margin
+            image = resampled(
+                octave, ratio, *corner, *(n * cell + 2 * margin for n in (tall, width))
             )
+            planes = frame.feature.onnx_planes(image, cell)
+            if planes is None:
+                raise PluginError(
+                    f"The feature {frame.feature.name!r} cannot be exported: it has no "
+                    "`onnx_planes`."
+                )
 
-        def extended(head: int) -> Tensor:
-            rows, columns = (span.take(at) for span in spans[head])
-            return graph.branch(
-                usable[head].take(at),
-                lambda: [
-                    found[head].join(
-                        _survivors(heads[head], image, planes, rows, columns, pad, shrink)
-                    )
-                ],
-                lambda: [found[head]],
-            )[0]
+            def extended(head: int) -> Tensor:
+                inset = pad - windows[head].overhang
+                rows, columns = (span.take(at) for span in spans[head])
+                first = (top.like([inset]) - top).maximum(0)
+                count = (rows + inset - top).minimum(step) - first
 
-        return [octave, *map(extended, range(len(heads)))]
+                def with_survivors() -> list[Tensor]:
+                    places = count.arange() + first, columns.arange() + inset
+                    origin = graph.integers([-pad, top - pad])
+                    more = _survivors(heads[head], image, planes, *places, origin, shrink)
+                    return [found[head].join(more)]
+
+                has_windows = usable[head].take(at) & (count > 0)
+                return graph.branch(has_windows, with_survivors, lambda: [found[head]])[0]
+
+            return [extended(head) for head in range(len(heads))]
+
+        return [octave, *graph.repeat(_rounded_up(tops, step), scan_band, *found)]
 
     nothing = graph.constant(np.empty((0, 5)))
     own_pixels = pixels[: frame.window.channels]
@@ -93,9 +112,10 @@ def _survivors(
     planes: Tensor,
     rows: Tensor,
     columns: Tensor,
-    pad: int,
+    origin: Tensor,
     shrink: Tensor,
 ) -> Tensor:
+    """Among the windows at these rows and columns of a band. `origin`: its first cell, x first."""
     frame, window = head.frame, head.frame.window
     gains = frame.feature.onnx_gains(image, window)
     if frame.has_gains and gains is None:
@@ -104,14 +124,13 @@ def _survivors(
         )
     if gains is not None:
         gains = gains.op("Pad", [0, 0, frame.footprint.rows - 1, frame.footprint.columns - 1])
-    pitch, inset = planes.length(2).cast(np.int32), pad - window.overhang
-    tops, lefts = ((count.arange() + inset).cast(np.int32) for count in (rows, columns))
+    pitch, tops, lefts = (values.cast(np.int32) for values in (planes.length(2), rows, columns))
     windows, totals = scan(head, planes, gains, (tops.reshape(-1, 1) * pitch + lefts).reshape(-1))
 
     # As in `boxes_at`.
     row = windows / pitch
     places = _column(windows - row * pitch).join(_column(row), axis=1)
-    centres = ((places - pad) * window.cell).cast(np.float64)
+    centres = ((places + origin.cast(np.int32)) * window.cell).cast(np.float64)
     centres += np.array([window.width, window.height]) / 2
     half = window.box_width / 2, window.box_height / 2
     boxes: Tensor = (centres - half).join(centres + half, axis=1)
@@ -119,6 +138,10 @@ def _survivors(
         box_sides = (window.box_width, window.box_height) * 2
         boxes += shifts(head.regression, planes, gains, windows) * box_sides
     return (boxes * shrink).join(_column(totals), axis=1)
+
+
+def _rounded_up(dividend: Tensor, divisor: Tensor) -> Tensor:
+    return (dividend + divisor - 1) / divisor
 
 
 def _column(values: Tensor) -> Tensor:

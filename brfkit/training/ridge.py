@@ -12,7 +12,7 @@ from brfkit.training.positives import Positives
 
 _PROBES, _SAMPLES = 512, 8000
 _PENALTIES = 0.03, 0.1, 0.3, 1, 3, 10, 100
-"""In mean variances of a probe. Each edge gets the one that does best on held-out folds."""
+"""In mean variances of a probe. Each edge gets the one that does best on held-out halves."""
 
 
 # BLAS's own threads gain nothing at this size, and stall for seconds on a busy machine.
@@ -20,9 +20,9 @@ _PENALTIES = 0.03, 0.1, 0.3, 1, 3, 10, 100
 def fit_boxes(positives: Positives, frame: Frame, rng: Rng) -> BoxRegression:
     """Ridge regression on random probes."""
     probes = frame.feature.probes(frame.window, _PROBES, rng).astype(np.int16)
-    used = slice(None, None, math.ceil(len(positives.samples) / _SAMPLES))
-    responses = positives.samples.responses(probes)[:, used].T.astype(np.float64)
-    shifts, folds = positives.shifts[used], positives.samples.folds[used]
+    used = np.arange(len(positives.samples)) % math.ceil(len(positives.samples) / _SAMPLES) == 0
+    samples, shifts = positives.samples.select(used), positives.shifts[used]
+    responses, folds = samples.responses(probes).T.astype(np.float64), samples.folds
     means, spreads = responses.mean(axis=0), responses.std(axis=0)
     spreads = spreads + 0.5 * spreads.mean() + 1e-30
     design, targets = (responses - means) / spreads, shifts - shifts.mean(axis=0)

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import attrs
 import numpy as np
@@ -24,7 +25,9 @@ def test_random_models_give_the_same_detections(rng, heads, voting):
     heads = tuple(random_head(rng, rng.random() < 0.3, str(index)) for index in range(heads))
     detector = brfkit.Detector(heads, ScanSettings(int(rng.integers(1, 6)), voting=voting))
     sizes = [(None, None), (9, 30), (45, None)][rng.integers(3)]
-    graph = OnnxRunner(onnx_model(detector, *sizes), detector.labels)
+    cells = int(rng.choice([1, 60_000]))
+    with mock.patch.multiple("brfkit.exporters.onnx_search", _BAND_CELLS=cells, _BAND_WINDOWS=1):
+        graph = OnnxRunner(onnx_model(detector, *sizes), detector.labels)
     for shape in rng.integers(1, 90, (3, 2)).tolist():
         image = random_image(rng, *shape, colour=rng.random() < 0.5)
         for threshold in 0, None, 0.75:
