@@ -46,7 +46,7 @@ class SoftBooster(Booster):
         )
         # The fewer the objects, the further new ones fall short of the sums of those seen.
         leeway *= max(_PLENTY_OF_OBJECTS / boosting.task.objects, 1) ** self.leniency
-        usual = math.floor(-self.rejection * leeway / TABLE_UNIT)
+        usual: int = math.floor(-self.rejection * leeway / TABLE_UNIT)
         positive_sums = boosting.positive_sums
         if np.count_nonzero(positive_sums >= usual) >= detection_rate * len(positive_sums):
             return usual
