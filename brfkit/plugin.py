@@ -25,6 +25,7 @@ from brfkit.registry import using_parts
 from brfkit.runtime.detector import Detections, Detector
 from brfkit.training.boosting import Boosting, Responses, Task, sum_reached_by
 from brfkit.training.mining import Mined
+from brfkit.training.retraining import Retraining
 from brfkit.training.samples import Samples
 from brfkit.training.soft_booster import SoftBooster
 from brfkit.training.trainer import Trainer
@@ -61,6 +62,7 @@ __all__ = [
     "PluginError",
     "Reader",
     "Responses",
+    "Retraining",
     "Rng",
     "Samples",
     "SoftBooster",

@@ -20,7 +20,7 @@ def test_it_keeps_the_copies_that_score_lowest():
         strategy = HardWarps(share=share)
         trainer = example_trainer(strategy)
         cascade = trainer.fit(0.02)
-        mined = strategy.with_hard_warps(trainer.mine(cascade), trainer, cascade)
+        mined = strategy.to_keep(trainer.mine(cascade), trainer, cascade)
         return np.sort(mined.positives.totals(cascade)).tolist()
 
     everything = totals(1)
