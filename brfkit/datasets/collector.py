@@ -115,7 +115,9 @@ class Collector:
                 if finder is not self._finder:
                     self._lose(f"{place}: {path} is also labelled by {first}. Remove one.", path)
                 return path
-        raise DataError(f"The image {names[0]!r} was not found.")
+        other = self._finder.passed_over(names[0])
+        remedy = f" If it is {other}, of another split, write that path." if other else ""
+        raise DataError(f"The image {names[0]!r} was not found.{remedy}")
 
     def _lose(self, cause: str, path: Path | None = None) -> None:
         self._first_loss = self._first_loss or f" {cause}"

@@ -53,6 +53,12 @@ class ImageFinder:
                 return found[0]
         return None
 
+    def passed_over(self, name: str) -> Path | None:
+        """For a name that was not found: a namesake, which must be in another split's folder."""
+        tails = _tails(written_path(name))[-1:]
+        matches = (self._index(folder).get(tail) for folder in self._folders for tail in tails)
+        return next((found[0] for found in matches if found), None)
+
     def _of_another_split(self, path: Path, folder: Path, written: PurePath) -> bool:
         # The name of the labels' folder says nothing about the splits inside that folder.
         home = "" if path.is_relative_to(self._home) else self._home.name

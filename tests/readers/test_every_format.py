@@ -179,6 +179,7 @@ def test_a_missing_image_is_not_taken_from_another_split(labels, images, written
     )
     assert [example.image for example in data] == [tmp_path / images.format(own) / "1.png"]
     assert "2.png' was not found" in data.problems[0]
+    assert f"{tmp_path / images.format(other) / '2.png'}, of another split" in data.problems[0]
 
 
 def test_label_files_name_splits_of_any_name(tmp_path):
