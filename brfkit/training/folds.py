@@ -49,12 +49,11 @@ def choose_folds(
     """The scenes with their folds, those to hold out in turn, and whether that is for good.
 
     Small sets take several folds, so that validation sees enough objects. With plenty, one is
-    held out for good, though never the new images that are there to be learnt from.
+    held out for good.
     """
     counts = np.array([len(scene.objects) for scene in scenes])
     is_crop = np.array([scene.is_crop for scene in scenes])
-    known = counts[[not scene.is_new for scene in scenes]]
-    plenty = known.sum() >= _PLENTY_OF_OBJECTS and (known > 0).sum() >= 50
+    plenty = counts.sum() >= _PLENTY_OF_OBJECTS and (counts > 0).sum() >= 50
     if plenty:
         share = min(share, max(_HELD_OUT_OF_PLENTY / counts.sum(), 0.05))
     fold_count = round(1 / share)
@@ -67,8 +66,6 @@ def choose_folds(
             blocks = np.array_split(members, min(_BLOCKS_A_FOLD * fold_count, len(members)))
             for turn, block in enumerate(rng.permutation(len(blocks))):
                 fold_of[blocks[block]] = turn % fold_count
-    if plenty:
-        fold_of[[scene.is_new for scene in scenes]] = -1
     folds, seen = [], 0
     for fold in range(min(fold_count, _MOST_FOLDS)):
         held_out = fold_of == fold

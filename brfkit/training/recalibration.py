@@ -14,8 +14,8 @@ from brfkit.training.validation import Trial
 def carry_over(old: Head, cascade: Cascade, strained: Samples) -> Calibration:
     """The old calibration, through a line from the old totals of some objects to their new ones.
 
-    The old cascade has seen every image, so none can be held out for a fresh calibration. Copies
-    distorted beyond anything in training stand in: they are equally new to both cascades.
+    The objects are copies distorted beyond anything in training, so equally new to both cascades.
+    A fresh calibration on a few held-out images would move the operating point at random.
     """
     shared = strained.survive(old.cascade) & strained.survive(cascade)
     before, after = (strained.totals(own)[shared] for own in (old.cascade, cascade))

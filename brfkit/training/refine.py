@@ -3,7 +3,6 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import attrs
@@ -24,7 +23,6 @@ from brfkit.training.job import Job
 from brfkit.training.positives import cut_positives
 from brfkit.training.recalibration import carry_over, no_more_alarms
 from brfkit.training.scenes import ImageStore, Scene, field_of
-from brfkit.training.train import train_head
 from brfkit.training.trainer import Trainer
 from brfkit.training.validation import Trial, curve_of, try_out
 from brfkit.training.window_choice import Geometry
@@ -110,15 +108,11 @@ def _check_data(
 def _refine_head(
     head: Head, scenes: list[Scene], job: Job, seed: int
 ) -> tuple[Head, dict[str, Any]]:
-    rng, strategy = job.rng(seed, stream=1), job.spec.bootstrap
-    if strategy.ends_with_fit:
-        # A fit owes nothing to the old cascade, so images can be held out of it as in training.
-        refined, _ = train_head(scenes, job, rng, partial(strategy.improve, cascade=head.cascade))
-    else:
-        trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
-        refined = attrs.evolve(head, cascade=strategy.improve(trainer, head.cascade))
-        strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
-        refined = attrs.evolve(refined, calibration=carry_over(head, refined.cascade, strained))
+    rng = job.rng(seed, stream=1)
+    trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
+    cascade = job.spec.bootstrap.improve(trainer, head.cascade)
+    strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
+    refined = attrs.evolve(head, cascade=cascade, calibration=carry_over(head, cascade, strained))
 
     field = field_of(scenes) or _some_of(scenes)
     with_objects = _some_of([scene for scene in scenes if len(scene.objects)])

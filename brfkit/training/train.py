@@ -1,13 +1,11 @@
 """Training: for each label, choose a window, validate, and fit."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import attrs
 import numpy as np
 
-from brfkit.arrays import Rng
 from brfkit.cascade import Cascade
 from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
@@ -66,7 +64,7 @@ def train(
     heads, summaries = [], {}
     for job in jobs:
         scenes = [store.scene(example, job.label, job.geometry) for example in data]
-        head, summary = train_head(scenes, job, job.rng(seed), spec.bootstrap.train)
+        head, summary = _train_head(scenes, job, seed)
         heads.append(head)
         summaries[job.label] = summary | {"out_of_reach": counts[job.label] - summary["objects"]}
     record = {
@@ -78,10 +76,8 @@ def train(
     return Detector(tuple(heads), spec.scan, json.dumps(record), np.unique(fingerprints(data)))
 
 
-def train_head(
-    scenes: list[Scene], job: Job, rng: Rng, make: Callable[[Trainer], Cascade]
-) -> tuple[Head, dict[str, Any]]:
-    """A validated head around the cascade that `make` gives, and a summary of the work."""
+def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
+    rng, strategy = job.rng(seed), job.spec.bootstrap
     scenes, folds, for_good = choose_folds(
         divisible(scenes, job.label), job.spec.validation.share, rng
     )
@@ -92,12 +88,12 @@ def train_head(
         return Trainer(job, samples, [scene for scene in scenes if scene.fold != fold], rng)
 
     trainer = trainer_without(folds[0] if for_good else None)
-    cascade = make(trainer)
+    cascade = strategy.train(trainer)
 
     def cascade_without(fold: int) -> Cascade:
-        if job.spec.bootstrap.ends_with_fit and len((rest := trainer.without(fold)).negatives):
+        if strategy.ends_with_fit and len((rest := trainer.without(fold)).negatives):
             return rest.fit()
-        return make(trainer_without(fold))
+        return strategy.train(trainer_without(fold))
 
     trials = []
     for fold in folds:

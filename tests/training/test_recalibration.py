@@ -6,7 +6,6 @@ import pytest
 
 from brfkit.cascade import Cascade
 from brfkit.runtime.head import Calibration
-from brfkit.training.folds import choose_folds
 from brfkit.training.recalibration import carry_over, no_more_alarms
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
@@ -48,10 +47,3 @@ def test_new_backgrounds_give_no_more_alarms_than_before(after, passing):
 def test_other_images_do_not_move_the_threshold(kind):
     plain = Calibration()
     assert no_more_alarms(plain, [trial([9, 8], **kind)], plain, [trial([], **kind)]) == plain
-
-
-def test_new_images_are_never_held_out_for_good():
-    scenes = [scene(40, is_new=index >= 100) for index in range(200)]
-    scenes, (fold,), for_good = choose_folds(scenes, 0.2, np.random.default_rng(0))
-    assert for_good
-    assert {own.is_new for own in scenes if own.fold == fold} == {False}
