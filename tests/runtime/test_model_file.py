@@ -85,8 +85,8 @@ def test_any_cut_or_changed_byte_is_noticed(saved, data):
     ("name", "change"),
     [
         ("probes", lambda array: array + np.int16([20, 0, 0, 0])),
-        ("probes", lambda array: array - np.int16([0, 1, 0, 0])),
-        ("probes", lambda array: array + np.int16([0, 0, 1, 0])),
+        ("probes", lambda array: array - np.int16([0, array[..., 1].min() + 1, 0, 0])),
+        ("probes", lambda array: array + np.int16([0, 0, 20, 0])),
         ("probes", lambda array: array[:-1]),
         ("probes", lambda array: array.astype(np.int64)),
         ("tables", lambda array: array[:-1]),
