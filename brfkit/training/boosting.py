@@ -73,9 +73,7 @@ class Boosting:
         self.is_positive = np.arange(count) < self.positive_count
         self.weights = np.full(count, 1 / count)
         if balanced:
-            self.weights = 0.5 / np.where(
-                self.is_positive, len(task.positives), len(task.negatives)
-            )
+            self.weigh(np.ones(count))
         self.sums = np.zeros(count, np.int32)
         self.steps, self.log_loss = 0, 0.0
         self._splits: Iterator[Split] | None = None

@@ -27,15 +27,14 @@ _COUNTS = 40, 200
 def is_tile(scene: Scene, geometry: Geometry) -> bool:
     """Whether this is an empty image that is too small to be worth scanning alone."""
     height, width = _tile_shape(geometry)
-    empty = not len(scene.objects) and not len(scene.ignored)
-    return empty and (scene.size[0] < 2 * height or scene.size[1] < 2 * width)
+    return scene.is_background and (scene.size[0] < 2 * height or scene.size[1] < 2 * width)
 
 
 def mosaics(scenes: Sequence[Scene], geometry: Geometry, rng: Rng, crops: bool) -> list[Scene]:
     """New random mosaics of the small negatives and, if `crops`, the crops. There may be none."""
     objects = [scene for scene in scenes if crops and scene.is_crop and len(scene.objects)]
     small = [scene for scene in scenes if is_tile(scene, geometry)]
-    fillers = small or [scene for scene in scenes if not len(scene.objects) + len(scene.ignored)]
+    fillers = small or [scene for scene in scenes if scene.is_background]
     if not fillers or not (small or objects):
         return []
     height, width = _tile_shape(geometry)

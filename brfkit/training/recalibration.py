@@ -45,4 +45,4 @@ def no_more_alarms(
 
 
 def _is_new_background(trial: Trial) -> bool:
-    return trial.scene.is_new and not len(trial.scene.objects) + len(trial.scene.ignored)
+    return trial.scene.is_new and trial.scene.is_background

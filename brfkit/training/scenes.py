@@ -36,6 +36,10 @@ class Scene:
     def megapixels(self) -> float:
         return self.size[0] * self.size[1] / 1e6
 
+    @property
+    def is_background(self) -> bool:
+        return not len(self.objects) and not len(self.ignored)
+
 
 def field_of(scenes: Sequence[Scene]) -> list[Scene]:
     """The new scenes that can show a false positive."""
