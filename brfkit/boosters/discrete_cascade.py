@@ -22,6 +22,8 @@ _FIRST_STAGE, _STAGE_GROWTH = 12, 1.6
 """Early stages stay this small even on hard negatives, because every window pays for them."""
 _LEAST_LEARNERS = 24
 """Fewer votes give too few different totals to rank detections, so a last stage makes them up."""
+_LEAST_PROGRESS = 0.25
+"""A full stage that rejects less than this share of what it should is the last."""
 _RUNNING_OUT = 0.5
 """With less than this share of the negatives wanted, a stage is the last."""
 
@@ -43,7 +45,7 @@ class DiscreteCascade(Booster):
     )
     stage_learners: int = option(
         255,
-        "The most weak learners in a stage. One that gets less than halfway with them is the last.",
+        "The most weak learners in a stage. If they do little good, it is the last.",
         1,
         5000,
     )
@@ -85,10 +87,12 @@ class DiscreteCascade(Booster):
             most = min(round(_FIRST_STAGE * _STAGE_GROWTH**depth), self.stage_learners)
             stage, positives, negatives = self._stage(task, most)
             learners += stage
-            halfway = (1 + self.false_positive_rate) / 2 * len(task.negatives)
+            wanted = (1 - self.false_positive_rate) * len(task.negatives)
             # A store of mined negatives may take many full stages to work through.
             at_limit = most == self.stage_learners and len(task.negatives) <= self.stage_negatives
-            fell_short = at_limit and len(negatives) > halfway
+            fell_short = (
+                at_limit and len(task.negatives) - len(negatives) < _LEAST_PROGRESS * wanted
+            )
             if fell_short or running_out or index + 1 == count:
                 break
             if refill and (lacking := self.stage_negatives - len(negatives)) > 0:
