@@ -12,7 +12,8 @@ from benchmarks.tasks import tasks
 from brfkit import Dataset, Detector, Example
 
 _NON_FACES, _SET, _UNSEEN = 10_564, 50, 150
-_PAPERS_SHIFT = "boundary-shift", "bootstrap.spared=0", "bootstrap.emphasis=1"
+_STRONG_SEEDS = 3
+_PAPERS_SHIFT = "boundary-shift", "bootstrap.refining=table-2"
 _STRATEGIES = {
     "boundary-shift": ("boundary-shift",),
     "the paper's shift": _PAPERS_SHIFT,
@@ -114,11 +115,12 @@ def run(root: Path, seeds: int) -> None:
     _print_strategies("BioID cascade", [run.strategies(first, unseen) for run in runs])
 
     # A stronger cascade makes few mistakes, so it is shown more images.
-    original = _decoded(tasks(root)["faces"].read())
-    strong = Experiment(original, brfkit.train(original, "viola-jones"), 0, faces, 1)
-    _print_strategies(
-        "Web faces cascade", [strong.strategies(Dataset(shuffled[:-_UNSEEN], []), unseen)]
-    )
+    original, shown = _decoded(tasks(root)["faces"].read()), Dataset(shuffled[:-_UNSEEN], [])
+    runs = [
+        Experiment(original, brfkit.train(original, "viola-jones", seed), seed, faces, 1)
+        for seed in range(min(seeds, _STRONG_SEEDS))
+    ]
+    _print_strategies("Web faces cascade", [run.strategies(shown, unseen) for run in runs])
 
 
 def _print_strategies(title: str, tables: list[dict[str, tuple[float, ...]]]) -> None:
@@ -137,6 +139,17 @@ def _print_strategies(title: str, tables: list[dict[str, tuple[float, ...]]]) ->
             name,
             *(f"{mean:.{digits}f}" for mean, digits in zip(means, (0, 0, 3, 0, 1, 1), strict=True)),
         )
+    none, shift, retrain = (
+        np.transpose([table[name] for table in tables])
+        for name in ("none", "boundary-shift", "full-retrain")
+    )
+    heading(title, "Shown false positives removed, %", "Recall, points", "Times as fast")
+    row(
+        "boundary-shift",
+        spread(100 * (1 - shift[0] / none[0]), 0),
+        spread(100 * (shift[2] - none[2]), 1),
+        spread(retrain[-1] / shift[-1], 0),
+    )
 
 
 def _decoded(data: Dataset) -> Dataset:

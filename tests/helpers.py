@@ -1,5 +1,6 @@
 import json
 
+import attrs
 import numpy as np
 from PIL import Image
 
@@ -11,6 +12,13 @@ QUICK_FLAGS = [
     for key, value in options.items()
     for text in ("--set", f"{table}.{key}={value}")
 ]
+
+
+def cutting_at(total, detector):
+    """The detector with its threshold moved to the score of this total."""
+    (head,) = detector.heads
+    calibration = attrs.evolve(head.calibration, threshold=float(head.calibration.scores(total)))
+    return attrs.evolve(detector, heads=(attrs.evolve(head, calibration=calibration),))
 
 
 def as_coco(data):

@@ -1,135 +1,83 @@
-"""Chin and Suter's bootstrap. Step numbers are those of their Table 2."""
+"""Chin and Suter's bootstrap: move the weak learners' boundaries, and keep their probes."""
 
 import math
 from itertools import chain
 from typing import Literal
 
 import attrs
-import numpy as np
 
-from brfkit.plugin import (
-    Array,
-    Boosting,
-    Bootstrap,
-    Cascade,
-    Samples,
-    Split,
-    Task,
-    Trainer,
-    WeakLearner,
-    option,
-)
+from brfkit.bootstrap.anchored_shift import anchored_shift
+from brfkit.bootstrap.table_2 import shift_stage
+from brfkit.plugin import Bootstrap, Cascade, Samples, Trainer, option
 
 _DRAFT_SHARES = (1 / 16, 1 / 4)
-_ROWS = 4000
+_EARLY_SHARE = 0.3
+"""These weak learners set the cost of a scan, so an anchored shift leaves them."""
+_MOST_SHIFTED = 256
+"""More have the freedom to hold the anchors while other windows drift."""
 
 
 @attrs.frozen
 class BoundaryShift(Bootstrap):
-    """Keep every probe, and move thresholds and weights to account for the false positives.
+    """Keep every probe, and move thresholds and tables to account for the false positives.
 
-    The table is applied to each stage in turn. A fern's tests are shifted one after another.
-    Unlike the paper, it spares the first stages, which every window pays for, and gives the false
-    positives more weight than the other negatives.
+    Training follows the paper's Table 2, a stage at a time and a fern's tests one after another.
+    Refining departs from it by default: it makes the least change that rejects the mistakes.
     """
 
     name = "boundary-shift"
 
     rounds: int = option(1, "The most times to mine and shift.", 1, 100)
-    spared: float = option(
-        0.6, "The share of the stages, from the first, left alone. The paper has 0.", 0, 0.99
+    refining: Literal["anchored", "table-2"] = option(
+        "anchored", "Hold other windows' totals steady, or boost each stage afresh as in training."
     )
-    emphasis: float = option(20.0, "A false positive's first weight. The paper has 1.", 1, 1000)
+    force: float = option(
+        4.0, "Anchored: more removes more false positives, and moves other windows more.", 0, 1000
+    )
     acceptance: Literal["same-set", "printed"] = option(
-        "same-set", "Compare old and new error on the same samples, or as steps 5d to 5g print it."
+        "same-set", "Table 2: compare old and new error on one set, or as steps 5d to 5g print it."
     )
-    extra_learners: int = option(10, "The most that step 6 may add to a stage.", 0, 5000)
+    extra_learners: int = option(10, "Table 2: the most that step 6 may add to a stage.", 0, 5000)
 
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
-        first = int(self.spared * len(cascade.stages()))
-        fixed = list(chain(*cascade.stages()[:first]))
-        positives = trainer.positives.select(trainer.positives.survive(fixed))
+        if trainer.cut is None or self.refining == "table-2":
+            return self._by_table_2(trainer, cascade)
+        return self._anchored(trainer, cascade, trainer.cut)
+
+    def _by_table_2(self, trainer: Trainer, cascade: Cascade) -> Cascade:
         known: list[Samples] = []
         for _ in range(self.rounds):
             mistakes = trainer.mistakes(cascade).negatives
             if not len(mistakes):
                 break
-            known = known or _negatives_of(trainer, cascade, len(fixed))
-            task = trainer.task(positives, Samples.join(known))
-            shifted = [self.shift_stage(task, own, mistakes) for own in cascade.stages()[first:]]
-            cascade = Cascade.of(chain(fixed, *shifted))
+            known = known or _negatives_learnt(trainer, cascade)
+            task = trainer.task(negatives=Samples.join(known))
+            shifted = [
+                shift_stage(
+                    task, stage, mistakes, self.acceptance == "printed", self.extra_learners
+                )
+                for stage in cascade.stages()
+            ]
+            cascade = Cascade.of(chain(*shifted))
             known.append(mistakes)
         return cascade
 
-    def shift_stage(
-        self, task: Task, stage: list[WeakLearner], mistakes: Samples
-    ) -> list[WeakLearner]:
-        """Steps 4 to 6, with the task's samples as S and `mistakes` as B."""
-        booster, count = task.booster, len(task.positives) + len(task.negatives)
-        negatives = Samples.join([task.negatives, mistakes])
-        detection_rate = float(task.positives.survive(stage).mean())
-        false_positives = negatives.survive(stage).sum()
-        in_b = np.arange(count + len(mistakes)) >= count
-
-        shifted: list[WeakLearner] = []
-        with Boosting(attrs.evolve(task, negatives=negatives)) as boosting:
-            boosting.weigh(np.where(in_b, self.emphasis, 1))
-            passing = np.ones(len(negatives), bool)
-            for index in range(len(stage) + self.extra_learners):
-                old = stage[index] if index < len(stage) else None
-                split = self._shifted(boosting, old, in_b) if old else boosting.next_split()
-                table = boosting.add(split)
-                floor = booster.floor(boosting, detection_rate, False)
-                last_floor = booster.floor(boosting, detection_rate, True)
-                shifted.append(WeakLearner(split, table, floor, restart=not shifted))
-                # Step 6. The floors keep the detection rate, so only false positives can be worse.
-                wrong = passing & (boosting.negative_sums >= last_floor)
-                if index + 1 >= len(stage) and wrong.sum() <= false_positives:
-                    break
-                passing &= boosting.negative_sums >= floor
-        return [*shifted[:-1], attrs.evolve(shifted[-1], floor=last_floor)]
-
-    def _shifted(self, boosting: Boosting, old: WeakLearner, in_b: Array) -> Split:
-        """Steps 5b to 5g."""
-        new = _best_thresholds(boosting, old.split)
-        old_codes = boosting.samples.codes(old.split)
-        judged = np.ones(len(in_b), bool)
-        if self.acceptance == "printed":
-            judged = ~in_b | (old.table[old_codes] < 0)
-        old_error = _error(boosting, old_codes, len(old.table), judged)
-        new_error = _error(boosting, boosting.samples.codes(new), len(old.table), judged | True)
-        return new if new_error < old_error else old.split
+    def _anchored(self, trainer: Trainer, cascade: Cascade, cut: float) -> Cascade:
+        draft = cascade.prefix(math.ceil(_EARLY_SHARE * len(cascade)))
+        near_misses = trainer.mine(draft, breadth=0.1, share=0.5).negatives
+        spared = max(int(_EARLY_SHARE * len(cascade)), len(cascade) - _MOST_SHIFTED)
+        # Held by the training samples alone, it would lose objects that are less tidy.
+        positives = Samples.join([trainer.positives, trainer.untidy_positives()])
+        task = trainer.task(positives, near_misses)
+        for _ in range(self.rounds):
+            mistakes = trainer.worst_mistakes(cascade)
+            if not len(mistakes):
+                break
+            cascade = anchored_shift(task, cascade, spared, mistakes, cut, self.force)
+        return cascade
 
 
-def _negatives_of(trainer: Trainer, cascade: Cascade, spared: int) -> list[Samples]:
-    """The negatives of S: those that the weak learners after the `spared` were there to stop."""
-    if spared:
-        return [trainer.mine(cascade.prefix(spared), breadth=0.1, share=0.5).negatives]
+def _negatives_learnt(trainer: Trainer, cascade: Cascade) -> list[Samples]:
+    """The negatives of the paper's S: some for each depth of the cascade."""
     drafts = [cascade.prefix(math.ceil(share * len(cascade))) for share in _DRAFT_SHARES]
     return [trainer.negatives, *(trainer.mine(draft).negatives for draft in drafts)]
-
-
-def _error(boosting: Boosting, codes: Array, size: int, judged: Array) -> float:
-    """The booster's loss on some of the samples, as a share of their weight."""
-    groups, weights = codes + size * ~boosting.is_positive, boosting.weights * judged
-    by_code = np.bincount(groups, weights, 2 * size).reshape(2, size)
-    return float(boosting.loss(*boosting.by_leaf(by_code)).sum() / weights.sum())
-
-
-def _best_thresholds(boosting: Boosting, split: Split) -> Split:
-    """Step 5e: the same probes, each in turn with its best threshold given the others."""
-    responses = boosting.responses(split.probes, _ROWS)
-    weights, size = boosting.weights_of(responses), 2 ** len(split.probes)
-    codes = boosting.samples.codes(split)[responses.rows].astype(np.intp)
-    class_offsets = size * ~boosting.is_positive[responses.rows]
-    edges = []
-    for test, bins in enumerate(responses.bins.T):
-        bit = 1 << test
-        codes &= ~bit
-        histogram = np.bincount((class_offsets + codes) * 256 + bins, weights, 2 * size * 256)
-        by_code = histogram.reshape(2, size, 256).cumsum(axis=2)
-        failing = np.flatnonzero(np.arange(size) & bit == 0)
-        by_code[:, failing + bit] = by_code[:, failing, -1:] - by_code[:, failing]
-        edges.append(int(boosting.loss(*boosting.by_leaf(by_code)).sum(axis=0).argmin()))
-        codes |= bit * (bins > edges[-1])
-    return responses.split(list(range(len(edges))), edges)

@@ -24,6 +24,12 @@ class Calibration:
     offset: float = option(0.0, low=-1e6, high=1e6)
     threshold: float = option(0.5, low=0, high=1)
 
+    @property
+    def cut(self) -> float:
+        """The total whose score is the threshold."""
+        odds = np.clip(self.threshold, 1e-12, 1 - 1e-12) / max(1 - self.threshold, 1e-12)
+        return float((np.log(odds) - self.offset) / self.slope)
+
     def scores(self, totals: Array) -> Floats:
         logits = np.clip(self.slope * totals + self.offset, -700, 700)
         return np.asarray(1 / (1 + np.exp(-logits)))

@@ -44,6 +44,7 @@ class Wanted:
     hardest: those with the highest totals, instead of a fair sample.
     positives: also the best detections that overlap an object.
     breadth: the least share of the scenes to take part. None gives more than its due.
+    exact: each scene's very highest windows, neither greyed nor degraded.
     """
 
     cascade: Cascade | None
@@ -51,6 +52,7 @@ class Wanted:
     hardest: bool = False
     positives: bool = False
     breadth: float = 0.5
+    exact: bool = False
 
 
 def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
@@ -94,7 +96,7 @@ def _visit(
     scene: Scene, head: Head | None, quota: int, wanted: Wanted, job: Job, rng: Rng
 ) -> tuple[list[Patch], list[Patch]]:
     frame, levels, pyramid = job.frame, job.levels_per_octave, scene.pyramid()
-    if frame.window.channels > 1 and rng.random() < GREY_SHARE:
+    if frame.window.channels > 1 and not wanted.exact and rng.random() < GREY_SHARE:
         pyramid = pyramid.without_colour()
     if head is None:
         places = _random_places(scene, _SHORTLIST * quota, job, rng)
@@ -106,12 +108,13 @@ def _visit(
     clear, on_object = _judge(
         boxes_at(places, frame.window, levels), scene, job.spec.samples.overlap
     )
-    wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
+    shortlist = places[clear][: _SHORTLIST * quota]
+    wrong = (shortlist if wanted.exact else rng.permutation(shortlist))[:quota]
     right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
 
     def cut(chosen: Array) -> list[Patch]:
         patches = _patches_at(chosen, pyramid, job)
-        degrade(patches, job.spec.samples.degraded, rng)
+        degrade(patches, 0 if wanted.exact else job.spec.samples.degraded, rng)
         return [(patch, scene.fold) for patch in patches]
 
     return cut(wrong), cut(right)

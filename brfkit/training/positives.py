@@ -25,6 +25,7 @@ _STRETCH = 0.03
 """The standard deviation of the jitter in the logarithm of each side."""
 _MOST_COPIES = 200
 _PATCHES_A_JOB = 64
+_UNTIDY_SAMPLES, _UNTIDY_STRAIN = 2000, 2.0
 
 
 @attrs.frozen(eq=False)
@@ -95,6 +96,13 @@ def cut_positives(
         samples = samples.select(usable)
     shifts = _shifts(boxes, poses, job.frame.window)[usable]
     return Positives(samples, shifts, float(1 - usable.mean()), mirror)
+
+
+def cut_untidy(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
+    """Copies that stand in for objects in the field: all degraded, and turned more than usual."""
+    spec = attrs.evolve(job.spec, samples=attrs.evolve(job.spec.samples, degraded=1.0))
+    limit = min(_UNTIDY_SAMPLES, job.capacity)
+    return cut_positives(scenes, attrs.evolve(job, spec=spec), rng, limit, _UNTIDY_STRAIN).samples
 
 
 def _shifts(boxes: Floats, poses: Floats, window: Window) -> Floats:

@@ -8,41 +8,48 @@ import numpy as np
 from brfkit.cascade import Cascade
 from brfkit.runtime.head import Calibration, Head
 from brfkit.training.samples import Samples
-from brfkit.training.validation import Trial
+from brfkit.training.validation import Trial, curve_of
+
+_LEEWAY, _MOST_LEEWAY = 0.3, 0.05
+"""Objects unlike any in training fall further than the copies do. They are given this share of
+the scatter about the line, up to this share of the totals' spread."""
 
 
-def carry_over(old: Head, cascade: Cascade, strained: Samples) -> Calibration:
+def carry_over(old: Head, cascade: Cascade, untidy: Samples) -> Calibration:
     """The old calibration, through a line from the old totals of some objects to their new ones.
 
     The objects are copies distorted beyond anything in training, so equally new to both cascades.
     A fresh calibration on a few held-out images would move the operating point at random.
     """
-    shared = strained.survive(old.cascade) & strained.survive(cascade)
-    before, after = (strained.totals(own)[shared] for own in (old.cascade, cascade))
-    was = old.calibration
+    (old_alive, before), (new_alive, after) = untidy.run(old.cascade), untidy.run(cascade)
+    before, after, was = (
+        before[old_alive & new_alive],
+        after[old_alive & new_alive],
+        old.calibration,
+    )
     if len(before) < 2 or not before.std() * after.std():
         return was
     # At the low end, the least-squares line loses objects, and the line of equal spreads lets
     # in false alarms. This lies halfway.
-    gain = after.std() / before.std() * (1 + max(np.corrcoef(before, after)[0, 1], 0)) / 2
-    offset = was.offset + was.slope * (before.mean() - after.mean() / gain)
+    likeness = np.clip(np.corrcoef(before, after)[0, 1], 0, 1)
+    gain = after.std() / before.std() * (1 + likeness) / 2
+    leeway = after.std() * min(_LEEWAY * np.sqrt(1 - likeness**2), _MOST_LEEWAY)
+    offset = was.offset + was.slope * (before.mean() - (after.mean() - leeway) / gain)
     return attrs.evolve(was, slope=float(was.slope / gain), offset=float(offset))
 
 
 def no_more_alarms(
     new: Calibration, after: Sequence[Trial], old: Calibration, before: Sequence[Trial]
 ) -> Calibration:
-    """`new`, with its threshold raised if new images without objects now give more detections."""
-    old_totals, new_totals = (
-        np.concatenate([[], *(trial.totals for trial in trials if _is_new_background(trial))])
-        for trials in (before, after)
-    )
-    allowed = int((old.scores(old_totals) >= old.threshold).sum())
-    if allowed >= len(new_totals):
-        return new
-    least = float(new.scores(np.sort(new_totals)[-allowed - 1] + 0.5))
-    return attrs.evolve(new, threshold=max(new.threshold, least))
+    """`new`, with its threshold raised if the trials now show more false positives than they did.
 
-
-def _is_new_background(trial: Trial) -> bool:
-    return trial.scene.is_new and trial.scene.is_background
+    It stops short where more objects than false positives would go.
+    """
+    _, allowed = curve_of(before, old).counts_at(old.threshold)
+    curve = curve_of(after)
+    surplus = curve.scores[~curve.correct][allowed:]
+    cuts = np.append(surplus[new.scores(surplus) >= new.threshold] + 0.5, new.cut)[::-1]
+    kept = np.searchsorted(-curve.scores, -cuts, side="right")
+    right_less_wrong = np.append(0, np.cumsum(2 * curve.correct - 1))[kept]
+    best = right_less_wrong.argmax()
+    return attrs.evolve(new, threshold=float(new.scores(cuts[best]))) if best else new

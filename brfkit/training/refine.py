@@ -20,7 +20,7 @@ from brfkit.runtime.head import Head
 from brfkit.spec import Spec, load_spec
 from brfkit.training.fingerprints import fingerprints
 from brfkit.training.job import Job
-from brfkit.training.positives import cut_positives
+from brfkit.training.positives import cut_positives, cut_untidy
 from brfkit.training.recalibration import carry_over, no_more_alarms
 from brfkit.training.scenes import ImageStore, Scene, field_of
 from brfkit.training.trainer import Trainer
@@ -29,8 +29,6 @@ from brfkit.training.window_choice import Geometry
 
 _SHARE_NEEDED = 0.9
 _ENOUGH_NEW_OBJECTS = 50
-_STRAINED_SAMPLES = 2000
-_STRAIN = 2.0
 _OLD_SCENES_TRIED = 200
 
 
@@ -109,18 +107,23 @@ def _refine_head(
     head: Head, scenes: list[Scene], job: Job, seed: int
 ) -> tuple[Head, dict[str, Any]]:
     rng = job.rng(seed, stream=1)
-    trainer = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
+    positives = cut_positives(scenes, job, rng).samples
+    trainer = Trainer(job, positives, scenes, rng, head.calibration.cut)
     cascade = job.spec.bootstrap.improve(trainer, head.cascade)
-    strained = cut_positives(scenes, job, rng, _STRAINED_SAMPLES, _STRAIN).samples
-    refined = attrs.evolve(head, cascade=cascade, calibration=carry_over(head, cascade, strained))
+    # An object that only the new cascade has learnt would flatter it, and raise its threshold.
+    familiar = [scene for scene in scenes if len(scene.objects) and not scene.is_new]
+    untidy = cut_untidy(familiar or scenes, job, rng)
+    refined = attrs.evolve(head, cascade=cascade, calibration=carry_over(head, cascade, untidy))
 
-    field = field_of(scenes) or _some_of(scenes)
+    field = field_of(scenes)
     with_objects = _some_of([scene for scene in scenes if len(scene.objects)])
     (field_before, field_after), (objects_before, objects_after) = (
-        try_out([head, refined], tried, job, rng) for tried in (field, with_objects)
+        try_out([head, refined], tried, job, rng)
+        for tried in (field or _some_of(scenes), with_objects)
     )
-    calibration = no_more_alarms(refined.calibration, field_after, head.calibration, field_before)
-    refined = attrs.evolve(refined, calibration=calibration)
+    if field:
+        held = no_more_alarms(refined.calibration, field_after, head.calibration, field_before)
+        refined = attrs.evolve(refined, calibration=held)
     return refined, {
         "before": _figures(head, field_before, objects_before),
         "after": _figures(refined, field_after, objects_after),

@@ -94,19 +94,24 @@ class Samples:
             raise PluginError(f"A split needs 1 to {MAX_TESTS} probes, and a threshold for each.")
         return run_tests(self._lines, self.gains, lines, weights, split.thresholds.copy())
 
+    def run(self, learners: Iterable[WeakLearner]) -> tuple[Mask, Floats]:
+        """`survive` and `totals` at once."""
+        alive, (earlier_stages, stage_sums) = self.gains > 0, np.zeros((2, len(self)))
+        for learner in learners:
+            if learner.restart:
+                earlier_stages, stage_sums = earlier_stages + stage_sums, np.zeros(len(self))
+            stage_sums += learner.table.take(self.codes(learner.split))
+            if learner.floor > -math.inf:
+                alive &= stage_sums >= learner.floor
+        return alive, earlier_stages + stage_sums
+
     def survive(self, learners: Iterable[WeakLearner]) -> Mask:
         """Which samples these weak learners do not reject."""
-        alive, stage_sums = self.gains > 0, np.zeros(len(self))
-        for learner in learners:
-            stage_sums *= not learner.restart
-            stage_sums += learner.table.take(self.codes(learner.split))
-            alive &= stage_sums >= learner.floor
-        return alive
+        return self.run(learners)[0]
 
     def totals(self, learners: Iterable[WeakLearner]) -> Floats:
         """Each sample's sum of look-ups, whether it survives or not."""
-        entries = (learner.table.take(self.codes(learner.split)) for learner in learners)
-        return sum(entries, np.zeros(len(self)))
+        return self.run(learners)[1]
 
     @property
     def _lines(self) -> Array:

@@ -14,7 +14,7 @@ from brfkit.errors import DataError
 from brfkit.training.boosting import Task
 from brfkit.training.job import Job
 from brfkit.training.mining import Mined, Wanted, mine
-from brfkit.training.positives import cut_positives
+from brfkit.training.positives import cut_positives, cut_untidy
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene, field_of
 
@@ -23,14 +23,22 @@ class Trainer:
     """One label's samples and scenes, and the steps that strategies are made of.
 
     positives, negatives: the stored samples. Negatives start as random windows.
+    cut: when refining, the total from which the detector reports an object. Otherwise None.
     minings: a record of each mining, for the training summary.
     """
 
-    def __init__(self, job: Job, positives: Samples, scenes: Sequence[Scene], rng: Rng) -> None:
+    def __init__(
+        self,
+        job: Job,
+        positives: Samples,
+        scenes: Sequence[Scene],
+        rng: Rng,
+        cut: float | None = None,
+    ) -> None:
         self._job, self._scenes = job, scenes
         self.spec, self.rng = job.spec, rng
         self.minings: list[dict[str, Any]] = []
-        self.positives = positives
+        self.positives, self.cut = positives, cut
 
     @cached_property
     def negatives(self) -> Samples:
@@ -58,6 +66,11 @@ class Trainer:
         wanted = Wanted(cascade, self.spec.samples.negatives, True, positives)
         return self._mine(field_of(self._scenes) or self._scenes, wanted)
 
+    def worst_mistakes(self, cascade: Cascade) -> Samples:
+        """The highest false positives of each image that `mistakes` scans, just as they are."""
+        wanted = Wanted(cascade, 2 * self.spec.samples.negatives, True, breadth=1, exact=True)
+        return self._mine(field_of(self._scenes) or self._scenes, wanted).negatives
+
     def warped_positives(self, strain: float = 1.0) -> Samples:
         """New copies of this trainer's objects, about as many as `samples.positives`.
 
@@ -65,6 +78,10 @@ class Trainer:
         jitter does. Objects that are held out for validation are not among them.
         """
         return cut_positives(self._scenes, self._job, self.rng, strain=strain).samples
+
+    def untidy_positives(self) -> Samples:
+        """Up to 2,000 new copies, all degraded, and strained twice as much as jitter does."""
+        return cut_untidy(self._scenes, self._job, self.rng)
 
     def keep(self, mined: Mined) -> None:
         """Add to the stored samples. Beyond their memory, the oldest make way."""

@@ -9,7 +9,7 @@ import pytest
 import brfkit
 from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
 from brfkit.testing import generated_scenes
-from tests.helpers import QUICK, assert_same_detections
+from tests.helpers import QUICK, assert_same_detections, cutting_at
 
 KINDS = {
     "feature": ["hog", "haar"],
@@ -58,12 +58,15 @@ def weak(request, scenes):
     """A detector that was stopped early, so that it has false positives to learn from."""
     limit = "learners=6" if request.param[1] == "real-adaboost" else "stages=2"
     spec = brfkit.load_spec(spec_of("hog", *request.param, "none"), [f"booster.{limit}"])
-    return brfkit.train(scenes, spec)
+    return cutting_at(0, brfkit.train(scenes, spec))
 
 
-@pytest.mark.parametrize("strategy", KINDS["bootstrap"])
-def test_each_strategy_does_its_own_work(weak, strategy, scenes, field):
-    refined = brfkit.refine(weak, scenes + field, strategy)
+@pytest.mark.parametrize(
+    "choice", [*KINDS["bootstrap"], "boundary-shift bootstrap.refining=table-2"]
+)
+def test_each_strategy_does_its_own_work(weak, choice, scenes, field):
+    strategy, *overrides = choice.split()
+    refined = brfkit.refine(weak, scenes + field, strategy, overrides=overrides)
     old, new = weak.heads[0].cascade, refined.heads[0].cascade
     if strategy == "appended-stage":
         assert len(new.stages()) > len(old.stages())
@@ -74,6 +77,7 @@ def test_each_strategy_does_its_own_work(weak, strategy, scenes, field):
             for was, now in zip(before, after[: len(before)], strict=True):
                 np.testing.assert_array_equal(was.split.probes, now.split.probes)
         assert not np.array_equal(new.tables[: len(old.tables)], old.tables)
+        assert overrides or len(new) == len(old)
     else:
         assert not np.array_equal(new.probes[: len(old.probes)], old.probes)
     record = refined.record["refinements"][-1]

@@ -10,45 +10,11 @@ from skimage.transform import integral_image
 
 from brfkit.boosters.discrete_cascade import DiscreteCascade
 from brfkit.boosters.real_adaboost import RealAdaboost
-from brfkit.bootstrap.boundary_shift import BoundaryShift
 from brfkit.features.haar import SHAPES, Haar, rectangle_probes
 from brfkit.learners.random_fern import RandomFern
-from brfkit.learners.threshold_stump import ThresholdStump
-from brfkit.plugin import Boosting, Feature, Samples, Split, Task, WeakLearner, Window
-from brfkit.progress import Progress
+from brfkit.plugin import Boosting, Samples, Split, Window
 from brfkit.runtime.frame import Frame
-
-
-@attrs.frozen
-class Coordinates(Feature):
-    """A sample is a point, and a probe reads one of its coordinates."""
-
-    name = "coordinates"
-    count: int
-
-    def planes(self, image, cell):
-        return image.repeat(self.count, axis=0)
-
-    def probes(self, window, count, rng):
-        return on(*rng.integers(self.count, size=count))
-
-
-def on(*axes):
-    return np.array([[[axis, 0, 0, 1]] for axis in axes], np.int16)
-
-
-def points(rows):
-    values = np.array(rows, np.uint8).reshape(len(rows), -1).T
-    return Samples(np.ascontiguousarray(values[:, None, None]), np.ones(len(rows), np.float32))
-
-
-def task_of(positives, negatives, booster, learner=None, draw=None):
-    positives, negatives = points(positives), points(negatives)
-    frame = Frame(Coordinates(len(positives.values)), Window(1, 1, 1, 1, 2, 2))
-    rng, learner = np.random.default_rng(0), learner or ThresholdStump(candidates=16)
-    return Task(
-        positives, negatives, len(positives), draw, frame, learner, booster, rng, Progress()
-    )
+from tests.training.points import on, points, task_of
 
 
 def test_real_adaboost_equations_2_to_5():
@@ -124,56 +90,6 @@ def test_stages_meet_their_rates_on_negatives_that_passed_the_earlier_ones():
         assert background.survive(stage).mean() < 0.4
         passing = passing.select(passing.survive(stage))
         background = background.select(background.survive(stage))
-
-
-def shifted(acceptance, positives, negatives, mistakes, extra=0):
-    stage = [WeakLearner(Split(on(0), [50]), np.array([-40, 40], np.int8), 0, True)]
-    task = task_of(positives, negatives, DiscreteCascade())
-    strategy = BoundaryShift(emphasis=1, acceptance=acceptance, extra_learners=extra)
-    return strategy.shift_stage(task, stage, points(mistakes))
-
-
-def test_boundary_shift_table_2():
-    # Positives weigh 1/8 and negatives 1/10. The old stump gets one positive and both mistakes
-    # wrong: 0.325. Moved past the mistakes, it gets only that positive wrong: 0.125.
-    case = [20, 200, 210, 220], [10, 30, 40], [90, 100]
-    (same_set,) = shifted("same-set", *case)
-    assert 100 <= same_set.split.thresholds[0] < 200
-    assert same_set.table[1] == round(16 * math.log(0.875 / 0.125))
-    # As printed, the old error leaves the mistakes out: 0.125 / 0.8, which the new still beats.
-    assert shifted("printed", *case)[0].split.thresholds == same_set.split.thresholds
-
-
-def test_the_printed_test_never_accepts_against_a_stump_without_errors_on_s():
-    case = [60, 200, 210, 220], [10, 30, 40], [90, 100]
-    assert shifted("same-set", *case)[0].split.thresholds[0] >= 100
-    (kept,) = shifted("printed", *case)
-    assert kept.split.thresholds[0] == 50
-    assert kept.table[1] == round(16 * math.log(0.8 / 0.2))
-
-
-def test_emphasis_lets_a_mistake_outweigh_a_positive():
-    # Moving past the one mistake loses the first positive, which weighs 1/8 against its 1/20.
-    task = task_of([60, 200, 210, 220], range(10, 19), DiscreteCascade())
-    stage = [WeakLearner(Split(on(0), [50]), np.array([-40, 40], np.int8), 0, True)]
-    plain, stressed = (
-        BoundaryShift(emphasis=emphasis, extra_learners=0).shift_stage(task, stage, points([90]))
-        for emphasis in (1, 9)
-    )
-    assert plain[0].split.thresholds[0] < 60
-    assert stressed[0].split.thresholds[0] >= 90
-
-
-def test_step_6_adds_learners_until_neither_rate_is_worse():
-    # Shifting loses the first positive. To keep it, the threshold drops and lets all through.
-    positives, negatives = [[60, 200], [200, 0], [210, 0], [220, 0]], [[10, 0], [30, 0], [40, 0]]
-    mistakes = [[90, 0], [100, 0]]
-    capped = shifted("same-set", positives, negatives, mistakes)
-    assert points(negatives).survive(capped).all()
-    stage = shifted("same-set", positives, negatives, mistakes, extra=20)
-    assert 1 < len(stage) < 21
-    assert points(positives).survive(stage).all()
-    assert points(negatives + mistakes).survive(stage).sum() <= 2
 
 
 @pytest.mark.parametrize("cell", [2, 4])

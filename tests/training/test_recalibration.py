@@ -1,5 +1,7 @@
 """The operating point after refining."""
 
+import math
+
 import attrs
 import numpy as np
 import pytest
@@ -11,15 +13,11 @@ from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene
 from brfkit.training.validation import Trial
 
-NO_BOXES = np.empty((0, 4))
 
-
-def scene(objects=0, is_new=True):
-    return Scene(None, (99, 99), np.tile([0, 0, 9, 9], (objects, 1)), NO_BOXES, is_new=is_new)
-
-
-def trial(totals, **kind):
-    return Trial(scene(**kind), np.array(totals, float), np.full(len(totals), -1), 0, 0)
+def trial(wrong, right=()):
+    scene = Scene(None, (99, 99), np.zeros((len(right), 4)), np.empty((0, 4)))
+    outcomes = np.array([-1] * len(wrong) + list(range(len(right))), int)
+    return Trial(scene, np.array([*wrong, *right], float), outcomes, 0, 0)
 
 
 def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
@@ -36,14 +34,26 @@ def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
 
 
 @pytest.mark.parametrize(("after", "passing"), [([9, 8, 7, 6], 2), ([9, 8, 8], 1), ([9, -9], 1)])
-def test_new_backgrounds_give_no_more_alarms_than_before(after, passing):
+def test_backgrounds_give_no_more_alarms_than_before(after, passing):
     plain = Calibration()
     raised = no_more_alarms(plain, [trial(after)], plain, [trial([5, 1, -1])])
     assert (raised.scores(np.array(after)) >= raised.threshold).sum() == passing
     assert raised.threshold >= plain.threshold
 
 
-@pytest.mark.parametrize("kind", [{"objects": 1}, {"is_new": False}])
-def test_other_images_do_not_move_the_threshold(kind):
+@pytest.mark.parametrize(
+    ("wrong", "right", "least"),
+    [([4, 3, 2], [9, 8, 1], 5), ([20, 3, 2], [9, 8, 7], 4), ([9], [8, 7], 0), ([], [1], 0)],
+)
+def test_the_threshold_rises_only_while_it_costs_fewer_objects_than_it_saves_alarms(
+    wrong, right, least
+):
     plain = Calibration()
-    assert no_more_alarms(plain, [trial([9, 8], **kind)], plain, [trial([], **kind)]) == plain
+    raised = no_more_alarms(plain, [trial(wrong, right)], plain, [trial([])])
+    assert math.ceil(raised.cut) == least
+
+
+@pytest.mark.parametrize("threshold", [0, 0.03, 0.5, 0.99, 1])
+def test_the_cut_is_the_total_that_scores_the_threshold(threshold):
+    calibration = Calibration(0.02, -3, threshold)
+    assert calibration.scores(calibration.cut) == pytest.approx(threshold, abs=1e-9)

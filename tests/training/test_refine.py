@@ -1,0 +1,93 @@
+"""What refining promises about the new images and the operating point."""
+
+import attrs
+import numpy as np
+import pytest
+
+import brfkit
+from brfkit.plugin import Bootstrap, Cascade, using_parts
+from brfkit.testing import generated_scenes
+from brfkit.training import refine as refining
+from tests.conformance.parts import Tones
+from tests.helpers import QUICK, cutting_at
+
+
+def without_boxes(images):
+    return brfkit.Dataset([brfkit.Example(image, image.shape[:2]) for image in images], [])
+
+
+@pytest.fixture(scope="module")
+def arrows():
+    return [e.image for e in generated_scenes(12, seed=4, labels=["left", "right"], objects=4)]
+
+
+@pytest.fixture(scope="module")
+def eager(scenes):
+    """A detector whose threshold lets many false positives through."""
+    spec = brfkit.load_spec(QUICK, ["bootstrap.name=none", "booster.learners=40"])
+    return cutting_at(0, brfkit.train(scenes, spec))
+
+
+def test_a_boundary_shift_removes_most_mistakes_and_keeps_the_objects(
+    eager, scenes, unseen_scenes, arrows
+):
+    refined = brfkit.refine(eager, scenes + without_boxes(arrows), "boundary-shift")
+    before, after = (sum(len(own.detect(image)) for image in arrows) for own in (eager, refined))
+    assert before >= 10
+    assert after <= before / 2
+    recalls = [brfkit.evaluate(own, unseen_scenes).overall.recall for own in (eager, refined)]
+    assert recalls[1] >= recalls[0]
+
+
+@attrs.frozen
+class Lenient(Bootstrap):
+    name = "lenient"
+
+    def improve(self, trainer, cascade):
+        return cascade.prefix(3)
+
+
+@pytest.mark.parametrize("side", [40, 1000], ids=["tiles", "whole"])
+def test_new_backgrounds_of_any_size_give_no_more_false_positives(eager, scenes, arrows, side):
+    field = without_boxes([image[:side, :side] for image in arrows])
+    with using_parts(Lenient):
+        refined = brfkit.refine(eager, scenes + field, "lenient")
+    figures = refined.record["refinements"][-1]["classes"]["face"]
+    assert figures["after"]["false_positives"] <= figures["before"]["false_positives"]
+    assert refined.thresholds["face"] > eager.thresholds["face"]
+
+
+def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monkeypatch):
+    def plain(*tones):
+        images = [np.full((90, 90), tone, np.uint8) for tone in tones]
+        return brfkit.Dataset.from_arrays(images, [[(30, 30, 60, 60)]] * len(tones))
+
+    seen = []
+    monkeypatch.setattr(
+        refining, "carry_over", lambda old, _, strained: seen.append(strained) or old.calibration
+    )
+    spec = QUICK | {"feature": {"name": "tones"}, "booster": {"learners": 2}}
+    with using_parts(Tones):
+        old = plain(1, 2, 3, 4)
+        brfkit.refine(brfkit.train(old, spec), old + plain(250, 251, 252), "full-retrain")
+    assert seen[0].values.max() < 128
+
+
+def test_the_worst_mistakes_are_the_windows_that_the_detector_reports(eager, scenes, arrows):
+    seen = []
+
+    @attrs.frozen
+    class Spy(Bootstrap):
+        name = "spy"
+
+        def improve(self, trainer, cascade: Cascade):
+            seen.append((trainer.cut, trainer.worst_mistakes(cascade).totals(cascade)))
+            return cascade
+
+    with using_parts(Spy):
+        brfkit.refine(eager, scenes + without_boxes(arrows[:1]), "spy")
+    ((cut, totals),) = seen
+    scanned = np.sort(eager.search(arrows[0])[0].totals)[::-1]
+    assert cut == pytest.approx(0, abs=1e-6)
+    assert len(totals) >= 5
+    np.testing.assert_array_equal(np.sort(totals)[::-1], scanned[: len(totals)])
