@@ -1,8 +1,11 @@
 """Bootstrapping by adding to the end of the cascade, as in section 2.1 of Chin and Suter."""
 
-import attrs
+from itertools import islice
 
-from brfkit.plugin import Bootstrap, Cascade, Trainer, option
+import attrs
+import numpy as np
+
+from brfkit.plugin import Bootstrap, Cascade, Trainer, WeakLearner, option
 
 
 @attrs.frozen
@@ -13,12 +16,23 @@ class AppendedStage(Bootstrap):
     needs_original_data = False
 
     rounds: int = option(3, "The most times to mine and append.", 1, 100)
+    weight: float = option(
+        0.5, "In refining, a factor on the new stages' scores: they see few negatives.", 0.1, 1
+    )
 
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
+        weight = 1 if trainer.cut is None else self.weight
         for _ in range(self.rounds):
             mistakes = trainer.mistakes(cascade).negatives
             if not len(mistakes):
                 break
             survivors = trainer.positives.select(trainer.positives.survive(cascade))
-            cascade = trainer.spec.booster.extend(trainer.task(survivors, mistakes), cascade)
+            extended = trainer.spec.booster.extend(trainer.task(survivors, mistakes), cascade)
+            added = islice(extended, len(cascade), None)
+            cascade = Cascade.of([*cascade, *(_scaled(learner, weight) for learner in added)])
         return cascade
+
+
+def _scaled(learner: WeakLearner, factor: float) -> WeakLearner:
+    table = np.rint(learner.table * factor).astype(np.int8)
+    return attrs.evolve(learner, table=table, floor=learner.floor * factor)

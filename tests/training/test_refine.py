@@ -91,3 +91,14 @@ def test_the_worst_mistakes_are_the_windows_that_the_detector_reports(eager, sce
     assert cut == pytest.approx(0, abs=1e-6)
     assert len(totals) >= 5
     np.testing.assert_array_equal(np.sort(totals)[::-1], scanned[: len(totals)])
+
+
+def test_an_appended_stage_counts_for_half(eager, scenes, arrows):
+    data, once = scenes + without_boxes(arrows), ["bootstrap.rounds=1"]
+    halved, whole = (
+        brfkit.refine(eager, data, "appended-stage", overrides=once + more).heads[0].cascade
+        for more in ([], ["bootstrap.weight=1"])
+    )
+    for half, full in zip(halved.stages()[-1], whole.stages()[-1], strict=True):
+        np.testing.assert_allclose(half.table, full.table / 2, atol=0.5)
+        assert half.floor == full.floor / 2
