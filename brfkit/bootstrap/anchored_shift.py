@@ -45,7 +45,7 @@ def anchored_shift(
         weights[wrong] = force * alarms * np.maximum(1 - alarms, _LEAST_CURVATURE)
         old = learners[index]
         probes, thresholds, table = old.split.probes, old.split.thresholds.copy(), old.table.copy()
-        leaves = task.learner.leaves(len(probes))
+        leaves = task.leaves(len(probes))
         changes += refit(samples.responses(probes), thresholds, table, leaves, slopes, weights)
         learners[index] = attrs.evolve(old, split=Split(probes, thresholds), table=table)
     return Cascade.of(_with_floors_kept(task.positives, cascade, learners))

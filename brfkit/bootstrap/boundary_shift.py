@@ -12,7 +12,8 @@ from brfkit.plugin import Bootstrap, Cascade, Samples, Trainer, option
 
 _DRAFT_SHARES = (1 / 16, 1 / 4)
 _EARLY_SHARE = 0.3
-"""These weak learners set the cost of a scan, so an anchored shift leaves them."""
+"""These weak learners set the cost of a scan, so an anchored shift leaves them alone. What passes
+them gives its negative anchors."""
 _MOST_SHIFTED = 256
 """More have the freedom to hold the anchors while other windows drift."""
 
@@ -29,15 +30,21 @@ class BoundaryShift(Bootstrap):
 
     rounds: int = option(1, "The most times to mine and shift.", 1, 100)
     refining: Literal["anchored", "table-2"] = option(
-        "anchored", "Hold other windows' totals steady, or boost each stage afresh as in training."
+        "anchored",
+        "Hold other windows' totals steady, or boost each stage afresh, as in training.",
     )
     force: float = option(
-        4.0, "Anchored: more removes more false positives, and moves other windows more.", 0, 1000
+        4.0,
+        "With `anchored`: more removes more mistakes, and disturbs other windows more.",
+        0,
+        1000,
     )
     acceptance: Literal["same-set", "printed"] = option(
-        "same-set", "Table 2: compare old and new error on one set, or as steps 5d to 5g print it."
+        "same-set", "In training and `table-2`: compare errors on one set, or as steps 5d to 5g do."
     )
-    extra_learners: int = option(10, "Table 2: the most that step 6 may add to a stage.", 0, 5000)
+    extra_learners: int = option(
+        10, "In training and `table-2`: the most that step 6 adds to a stage.", 0, 5000
+    )
 
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
         if trainer.cut is None or self.refining == "table-2":
@@ -63,9 +70,9 @@ class BoundaryShift(Bootstrap):
         return cascade
 
     def _anchored(self, trainer: Trainer, cascade: Cascade, cut: float) -> Cascade:
-        draft = cascade.prefix(math.ceil(_EARLY_SHARE * len(cascade)))
-        near_misses = trainer.mine(draft, breadth=0.1, share=0.5).negatives
-        spared = max(int(_EARLY_SHARE * len(cascade)), len(cascade) - _MOST_SHIFTED)
+        early = int(_EARLY_SHARE * len(cascade))
+        spared = max(early, len(cascade) - _MOST_SHIFTED)
+        near_misses = trainer.mine(cascade.prefix(early or 1), breadth=0.1, share=0.5).negatives
         # Held by the training samples alone, it would lose objects that are less tidy.
         positives = Samples.join([trainer.positives, trainer.untidy_positives()])
         task = trainer.task(positives, near_misses)

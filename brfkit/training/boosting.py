@@ -10,6 +10,7 @@ import numpy as np
 from brfkit.arrays import Array, Bytes, Floats, Rng
 from brfkit.cascade import TABLE_UNIT, Cascade, Split, quantise
 from brfkit.contracts import Booster, Learner
+from brfkit.errors import PluginError
 from brfkit.kernels.jit import kernel
 from brfkit.progress import Progress
 from brfkit.runtime.frame import Frame
@@ -34,6 +35,16 @@ class Task:
     booster: Booster
     rng: Rng
     progress: Progress
+
+    def leaves(self, tests: int) -> Array:
+        """The learner's leaves for a split of this many tests, checked."""
+        leaves = np.asarray(self.learner.leaves(tests))
+        if leaves.shape != (2**tests,) or not 0 <= leaves.min() <= leaves.max() < 2**tests:
+            raise PluginError(
+                f"The learner {self.learner.name!r} has no leaves for a split of {tests} tests. "
+                "If another learner made part of this model, set learner.name to that one."
+            )
+        return leaves
 
 
 @attrs.frozen(eq=False)
@@ -118,7 +129,7 @@ class Boosting:
     def by_leaf(self, by_code: Array) -> Array:
         """Weights (2, codes, ...) summed into the learner's leaves: (2, leaves, ...)."""
         codes = by_code.shape[1]
-        leaves = self.task.learner.leaves(codes.bit_length() - 1)
+        leaves = self.task.leaves(codes.bit_length() - 1)
         if (leaves == np.arange(codes)).all():
             return by_code
         summed = np.zeros((2, leaves.max() + 1, *by_code.shape[2:]))
@@ -139,7 +150,7 @@ class Boosting:
     def add(self, split: Split) -> Array:
         """Fill a split's table, move the weights and sums by it, and return it as int8."""
         codes = self.samples.codes(split)
-        leaves = self.task.learner.leaves(len(split.probes))
+        leaves = self.task.leaves(len(split.probes))
         by_code = self.histograms(codes, len(leaves))
         table = quantise(self.task.booster.scores(*self.by_leaf(by_code)))[leaves]
         factors = np.exp(np.outer((-TABLE_UNIT, TABLE_UNIT), table))

@@ -44,7 +44,6 @@ class Wanted:
     hardest: those with the highest totals, instead of a fair sample.
     positives: also the best detections that overlap an object.
     breadth: the least share of the scenes to take part. None gives more than its due.
-    exact: each scene's very highest windows, neither greyed nor degraded.
     """
 
     cascade: Cascade | None
@@ -52,14 +51,12 @@ class Wanted:
     hardest: bool = False
     positives: bool = False
     breadth: float = 0.5
-    exact: bool = False
 
 
 def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
     """Scan scenes in a random order until there are enough negatives, or the bound is reached."""
     count = min(wanted.count, job.capacity)
-    whole = [scene for scene in scenes if not (scene.is_crop or is_tile(scene, job.geometry))]
-    whole += mosaics(scenes, job.geometry, rng, crops=True)
+    whole = _scannable(scenes, job, rng)
     order, seed = rng.permutation(len(whole)).tolist(), int(rng.integers(2**63))
     head = None if wanted.cascade is None else job.head(wanted.cascade)
     bound = job.spec.samples.mining_megapixels
@@ -92,29 +89,61 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
     return Mined(wrong, right, images, stopped)
 
 
+def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) -> Samples:
+    """The false positives with the highest totals in all the scenes, exactly as scanned."""
+    whole, head = _scannable(scenes, job, rng), job.head(cascade)
+    count, levels = min(job.spec.samples.negatives, job.capacity), job.levels_per_octave
+
+    def visit(index: int) -> Floats:
+        """(n, 5): total, scene and place."""
+        (hits,) = search(whole[index].pyramid(), [head], levels)
+        chosen = _highest(hits.totals, count + _windows_on_objects(whole[index]))
+        chosen = chosen[_judge(hits.places[chosen], whole[index], job)[0]]
+        return np.column_stack([hits.totals[chosen], [index] * len(chosen), hits.places[chosen]])
+
+    worst, visits = np.empty((0, 5)), ordered_map(visit, range(len(whole)), job.threads_for(whole))
+    for found in job.progress.track(visits, f"Mining for {job.label}", len(whole)):
+        worst = np.concatenate([worst, found])
+        worst = worst[_highest(worst[:, 0], count)[:count]]
+    owners, places = worst[:, 1].astype(int), worst[:, 2:].astype(int)
+    patches = (
+        (patch, whole[index].fold)
+        for index in np.unique(owners).tolist()
+        for patch in _patches_at(places[owners == index], whole[index].pyramid(), job)
+    )
+    return Samples.from_patches(job.frame, patches, len(worst))
+
+
+def _scannable(scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]:
+    whole = [scene for scene in scenes if not (scene.is_crop or is_tile(scene, job.geometry))]
+    return whole + mosaics(scenes, job.geometry, rng, crops=True)
+
+
+def _windows_on_objects(scene: Scene) -> int:
+    """How many of the highest windows to allow for being right."""
+    return _WINDOWS_AN_OBJECT * (len(scene.objects) + len(scene.ignored))
+
+
 def _visit(
     scene: Scene, head: Head | None, quota: int, wanted: Wanted, job: Job, rng: Rng
 ) -> tuple[list[Patch], list[Patch]]:
     frame, levels, pyramid = job.frame, job.levels_per_octave, scene.pyramid()
-    if frame.window.channels > 1 and not wanted.exact and rng.random() < GREY_SHARE:
+    if frame.window.channels > 1 and rng.random() < GREY_SHARE:
         pyramid = pyramid.without_colour()
     if head is None:
         places = _random_places(scene, _SHORTLIST * quota, job, rng)
     else:
         (hits,) = search(pyramid, [head], levels)
-        enough = _SHORTLIST * quota + _WINDOWS_AN_OBJECT * (len(scene.objects) + len(scene.ignored))
+        enough = _SHORTLIST * quota + _windows_on_objects(scene)
         ranks = hits.totals if wanted.hardest else rng.random(len(hits.totals))
         places = hits.places[_highest(ranks, enough)]
-    clear, on_object = _judge(
-        boxes_at(places, frame.window, levels), scene, job.spec.samples.overlap
-    )
-    shortlist = places[clear][: _SHORTLIST * quota]
-    wrong = (shortlist if wanted.exact else rng.permutation(shortlist))[:quota]
+    clear, on_object = _judge(places, scene, job)
+    wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
     right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
 
     def cut(chosen: Array) -> list[Patch]:
         patches = _patches_at(chosen, pyramid, job)
-        degrade(patches, 0 if wanted.exact else job.spec.samples.degraded, rng)
+        degrade(patches, job.spec.samples.degraded, rng)
         return [(patch, scene.fold) for patch in patches]
 
     return cut(wrong), cut(right)
@@ -130,8 +159,10 @@ def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> list[Bytes]:
     return patches
 
 
-def _judge(boxes: Floats, scene: Scene, overlap: float) -> tuple[Mask, Mask]:
-    """Which boxes are certainly wrong, and which overlap an object."""
+def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
+    """Which windows are certainly wrong, and which overlap an object."""
+    boxes = boxes_at(places, job.frame.window, job.levels_per_octave)
+    overlap = job.spec.samples.overlap
     on_object = best_similarity(boxes, scene.objects, iou) > overlap
     clear = ~on_object
     if len(scene.ignored):

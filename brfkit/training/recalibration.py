@@ -18,15 +18,12 @@ the scatter about the line, up to this share of the totals' spread."""
 def carry_over(old: Head, cascade: Cascade, untidy: Samples) -> Calibration:
     """The old calibration, through a line from the old totals of some objects to their new ones.
 
-    The objects are copies distorted beyond anything in training, so equally new to both cascades.
+    The objects are fresh, distorted copies, which neither cascade has been fitted to.
     A fresh calibration on a few held-out images would move the operating point at random.
     """
     (old_alive, before), (new_alive, after) = untidy.run(old.cascade), untidy.run(cascade)
-    before, after, was = (
-        before[old_alive & new_alive],
-        after[old_alive & new_alive],
-        old.calibration,
-    )
+    shared, was = old_alive & new_alive, old.calibration
+    before, after = before[shared], after[shared]
     if len(before) < 2 or not before.std() * after.std():
         return was
     # At the low end, the least-squares line loses objects, and the line of equal spreads lets
@@ -48,6 +45,7 @@ def no_more_alarms(
     _, allowed = curve_of(before, old).counts_at(old.threshold)
     curve = curve_of(after)
     surplus = curve.scores[~curve.correct][allowed:]
+    # From the present cut upwards, so that of cuts that do equally well, the lowest wins.
     cuts = np.append(surplus[new.scores(surplus) >= new.threshold] + 0.5, new.cut)[::-1]
     kept = np.searchsorted(-curve.scores, -cuts, side="right")
     right_less_wrong = np.append(0, np.cumsum(2 * curve.correct - 1))[kept]

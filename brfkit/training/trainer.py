@@ -13,7 +13,7 @@ from brfkit.cascade import Cascade
 from brfkit.errors import DataError
 from brfkit.training.boosting import Task
 from brfkit.training.job import Job
-from brfkit.training.mining import Mined, Wanted, mine
+from brfkit.training.mining import Mined, Wanted, mine, mine_worst
 from brfkit.training.positives import cut_positives, cut_untidy
 from brfkit.training.samples import Samples
 from brfkit.training.scenes import Scene, field_of
@@ -67,9 +67,8 @@ class Trainer:
         return self._mine(field_of(self._scenes) or self._scenes, wanted)
 
     def worst_mistakes(self, cascade: Cascade) -> Samples:
-        """The highest false positives of each image that `mistakes` scans, just as they are."""
-        wanted = Wanted(cascade, 2 * self.spec.samples.negatives, True, breadth=1, exact=True)
-        return self._mine(field_of(self._scenes) or self._scenes, wanted).negatives
+        """The highest false positives in all the images of `mistakes`, exactly as scanned."""
+        return mine_worst(field_of(self._scenes) or self._scenes, cascade, self._job, self.rng)
 
     def warped_positives(self, strain: float = 1.0) -> Samples:
         """New copies of this trainer's objects, about as many as `samples.positives`.

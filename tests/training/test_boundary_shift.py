@@ -103,8 +103,8 @@ def test_codes_of_one_leaf_keep_one_score():
     assert table[0] == table[2] < -9
 
 
-def stump(axis, threshold, vote, floor=-math.inf):
-    return WeakLearner(Split(on(axis), [threshold]), np.array([-vote, vote], np.int8), floor)
+def stump(axis, threshold, vote, *stage):
+    return WeakLearner(Split(on(axis), [threshold]), np.array([-vote, vote], np.int8), *stage)
 
 
 def test_an_anchored_shift_moves_a_boundary_past_the_mistakes_and_nothing_else():
@@ -122,14 +122,14 @@ def test_an_anchored_shift_spares_the_objects_at_each_floor():
     rng = np.random.default_rng(0)
     positives, negatives, mistakes = (rng.normal(mean, 25, (300, 12)) for mean in (140, 110, 132))
     task = task_of(positives, negatives, DiscreteCascade())
-    old = Cascade.of(stump(axis, 125, 40, -80 * (1 + axis // 6)) for axis in range(12))
+    old = Cascade.of(stump(axis, 125, 40, -80, axis % 6 == 0) for axis in range(12))
     new = anchored_shift(task, old, 0, points(mistakes), cut=100, force=30)
     assert (points(mistakes).totals(new) >= 100).sum() < (points(mistakes).totals(old) >= 100).sum()
     assert (new.floors <= old.floors).all()
     assert (new.floors < old.floors).any()
-    for count in range(1, 13):
-        before, after = (
-            (task.positives.totals(own.prefix(count)) >= own.floors[count - 1]).sum()
-            for own in (old, new)
-        )
-        assert after >= before
+    for stages in zip(old.stages(), new.stages(), strict=True):
+        for count in range(1, 7):
+            before, after = (
+                (task.positives.totals(own[:count]) >= own[count - 1].floor).sum() for own in stages
+            )
+            assert after >= before

@@ -92,6 +92,14 @@ def test_stages_meet_their_rates_on_negatives_that_passed_the_earlier_ones():
         background = background.select(background.survive(stage))
 
 
+@pytest.mark.parametrize(("rejected", "stages"), [(10, 1), (25, 2)])
+def test_a_full_stage_is_the_last_only_if_it_does_little_good(rejected, stages):
+    negatives = [0] * rejected + [200] * (100 - rejected)
+    task = task_of([200] * 100, negatives, None, draw=lambda *_: points([200] * 50))
+    booster = DiscreteCascade(2, stage_learners=1, stage_negatives=100)
+    assert len(booster.fit(attrs.evolve(task, booster=booster), 0.99).stages()) == stages
+
+
 @pytest.mark.parametrize("cell", [2, 4])
 @pytest.mark.parametrize(
     ("kind", "shape"),

@@ -1,6 +1,7 @@
 """The operating point after refining."""
 
 import math
+from types import SimpleNamespace
 
 import attrs
 import numpy as np
@@ -31,6 +32,17 @@ def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
     np.testing.assert_allclose(
         carried.scores(samples.totals(new)), old.calibration.scores(samples.totals(old.cascade))
     )
+
+
+@pytest.mark.parametrize("noise", [2, 20])
+def test_scatter_between_the_cascades_earns_the_objects_a_bounded_leeway(detector, noise):
+    rng = np.random.default_rng(0)
+    before = rng.normal(500, 100, 5000)
+    old = attrs.evolve(detector.heads[0], calibration=Calibration(0.01, -before.mean() / 100))
+    totals = {old.cascade: before, None: before + rng.normal(0, noise, 5000)}
+    samples = SimpleNamespace(run=lambda cascade: (np.ones(5000, bool), totals[cascade]))
+    leeway = totals[None].mean() - carry_over(old, None, samples).cut
+    assert leeway == pytest.approx(min(0.3 * noise, 5.1), rel=0.05)
 
 
 @pytest.mark.parametrize(("after", "passing"), [([9, 8, 7, 6], 2), ([9, 8, 8], 1), ([9, -9], 1)])

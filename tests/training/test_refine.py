@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import brfkit
-from brfkit.plugin import Bootstrap, Cascade, using_parts
+from brfkit.learners.threshold_stump import ThresholdStump
+from brfkit.plugin import Bootstrap, Cascade, PluginError, using_parts
 from brfkit.testing import generated_scenes
 from brfkit.training import refine as refining
 from tests.conformance.parts import Tones
@@ -57,6 +58,26 @@ def test_new_backgrounds_of_any_size_give_no_more_false_positives(eager, scenes,
     assert refined.thresholds["face"] > eager.thresholds["face"]
 
 
+def test_without_new_images_the_threshold_stays(eager, scenes):
+    with using_parts(Lenient):
+        assert brfkit.refine(eager, scenes, "lenient").thresholds == eager.thresholds
+
+
+@attrs.frozen
+class TwoLeaves(ThresholdStump):
+    name = "two-leaves"
+
+    def leaves(self, tests):
+        return np.arange(2)
+
+
+@pytest.mark.parametrize("method", ["anchored", "table-2"])
+def test_a_learner_that_does_not_suit_the_model_is_refused(eager, scenes, arrows, method):
+    overrides = ["learner.name=two-leaves", f"bootstrap.refining={method}"]
+    with using_parts(TwoLeaves), pytest.raises(PluginError, match="no leaves for a split of 5"):
+        brfkit.refine(eager, scenes + without_boxes(arrows), "boundary-shift", overrides=overrides)
+
+
 def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monkeypatch):
     def plain(*tones):
         images = [np.full((90, 90), tone, np.uint8) for tone in tones]
@@ -64,7 +85,7 @@ def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monke
 
     seen = []
     monkeypatch.setattr(
-        refining, "carry_over", lambda old, _, strained: seen.append(strained) or old.calibration
+        refining, "carry_over", lambda old, _, untidy: seen.append(untidy) or old.calibration
     )
     spec = QUICK | {"feature": {"name": "tones"}, "booster": {"learners": 2}}
     with using_parts(Tones):
@@ -73,7 +94,7 @@ def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monke
     assert seen[0].values.max() < 128
 
 
-def test_the_worst_mistakes_are_the_windows_that_the_detector_reports(eager, scenes, arrows):
+def test_the_worst_mistakes_are_found_however_few_images_hold_them(eager, scenes, arrows):
     seen = []
 
     @attrs.frozen
@@ -85,12 +106,13 @@ def test_the_worst_mistakes_are_the_windows_that_the_detector_reports(eager, sce
             return cascade
 
     with using_parts(Spy):
-        brfkit.refine(eager, scenes + without_boxes(arrows[:1]), "spy")
+        blanks = [np.full((200, 200), tone, np.uint8) for tone in range(40)]
+        data = scenes + without_boxes([*blanks, arrows[0]])
+        brfkit.refine(eager, data, "spy", overrides=["samples.negatives=10"])
     ((cut, totals),) = seen
-    scanned = np.sort(eager.search(arrows[0])[0].totals)[::-1]
+    scanned = np.sort(eager.search(arrows[0])[0].totals)
     assert cut == pytest.approx(0, abs=1e-6)
-    assert len(totals) >= 5
-    np.testing.assert_array_equal(np.sort(totals)[::-1], scanned[: len(totals)])
+    np.testing.assert_array_equal(np.sort(totals), scanned[-10:])
 
 
 def test_an_appended_stage_counts_for_half(eager, scenes, arrows):
