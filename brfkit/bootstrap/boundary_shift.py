@@ -34,7 +34,7 @@ class BoundaryShift(Bootstrap):
         "Hold other windows' totals steady, or boost each stage afresh, as in training.",
     )
     force: float = option(
-        4.0,
+        3.0,
         "With `anchored`: more removes more mistakes, and disturbs other windows more.",
         0,
         1000,
