@@ -18,6 +18,7 @@ from brfkit.exporters.onnx_file import onnx_model
 from brfkit.opencv import CascadeClassifier
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
 from brfkit.runtime.scan import scan_planes
+from brfkit.testing import generated_scenes
 from tests.helpers import QUICK, assert_same_detections
 
 HAAR = {path.stem.partition("_")[2]: path for path in Path(cv2.data.haarcascades).glob("*.xml")}
@@ -123,15 +124,28 @@ def test_importing_needs_no_opencv():
 
 
 @pytest.fixture(scope="module")
-def exported(scenes, tmp_path_factory):
+def trained(scenes):
     overrides = {"samples.positives": 600, "booster.stages": 4, "validation.share": 0.5}
-    detector = brfkit.train(scenes, brfkit.load_spec("viola-jones", overrides))
-    brfkit.export(detector, path := tmp_path_factory.mktemp("opencv") / "model.xml")
-    return detector.heads[0], path
+    return brfkit.train(scenes, brfkit.load_spec("viola-jones", overrides))
 
 
-def test_opencv_decides_each_window_as_brfkit_does(exported, unseen_scenes):
-    head, path = exported
+@pytest.fixture(scope="module")
+def exported(trained, tmp_path_factory):
+    brfkit.export(trained, path := tmp_path_factory.mktemp("opencv") / "model.xml")
+    return trained.heads[0], path
+
+
+@pytest.mark.parametrize("strategy", [None, "boundary-shift", "appended-stage"])
+def test_opencv_decides_each_window_as_brfkit_does(
+    trained, strategy, scenes, unseen_scenes, tmp_path
+):
+    detector = trained
+    if strategy:
+        unlabelled = [brfkit.Example(e.image, e.size) for e in generated_scenes(2, seed=8)]
+        detector = brfkit.refine(trained, scenes + brfkit.Dataset(unlabelled, []), strategy)
+        assert not np.array_equal(detector.heads[0].cascade.tables, trained.heads[0].cascade.tables)
+    brfkit.export(detector, path := tmp_path / "model.xml")
+    (head,) = detector.heads
     classifier, window = cv2.CascadeClassifier(str(path)), head.frame.window
     decisions = []
     for example in unseen_scenes:
