@@ -4,6 +4,7 @@ import attrs
 import numpy as np
 from PIL import Image
 
+import brfkit
 from brfkit.testing.workbench import QUICK
 
 QUICK_FLAGS = [
@@ -12,6 +13,10 @@ QUICK_FLAGS = [
     for key, value in options.items()
     for text in ("--set", f"{table}.{key}={value}")
 ]
+
+
+def without_boxes(images):
+    return brfkit.Dataset([brfkit.Example(image, image.shape[:2]) for image in images], [])
 
 
 def cutting_at(total, detector):

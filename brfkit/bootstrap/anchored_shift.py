@@ -36,7 +36,8 @@ def anchored_shift(
     excess = (totals[wrong] - cut) / softness
     force /= max(_logistic(excess).sum(), 1)
 
-    learners, weights = list(cascade), np.repeat(1 / np.maximum(counts, 1), counts)
+    originals, weights = list(cascade), np.repeat(1 / np.maximum(counts, 1), counts)
+    learners = originals.copy()
     visits = list(range(spared, len(learners))) * _SWEEPS
     for index in task.progress.track(visits, "Shifting", len(visits)):
         # Each cost is taken as a parabola in the sample's total, of this slope and curvature.
@@ -48,7 +49,7 @@ def anchored_shift(
         leaves = task.leaves(len(probes))
         changes += refit(samples.responses(probes), thresholds, table, leaves, slopes, weights)
         learners[index] = attrs.evolve(old, split=Split(probes, thresholds), table=table)
-    return Cascade.of(_with_floors_kept(task.positives, cascade, learners))
+    return Cascade.of(_with_floors_kept(task.positives, originals, learners))
 
 
 def _logistic(values: Floats) -> Floats:
@@ -56,12 +57,13 @@ def _logistic(values: Floats) -> Floats:
 
 
 def _with_floors_kept(
-    positives: Samples, old: Cascade, new: list[WeakLearner]
+    positives: Samples, old: list[WeakLearner], new: list[WeakLearner]
 ) -> Iterator[WeakLearner]:
     """The new weak learners, each floor lowered if it would pass fewer positives than it did."""
     sums = np.zeros((2, len(positives)))
     for was, now in zip(old, new, strict=True):
         sums *= not was.restart
-        sums += positives.totals([was]), positives.totals([now])
+        scores = positives.totals([was])
+        sums += scores, scores if now is was else positives.totals([now])
         before, after = (sums >= was.floor).mean(axis=1)
         yield now if after >= before else attrs.evolve(now, floor=sum_reached_by(sums[1], before))

@@ -27,8 +27,8 @@ class Calibration:
     @property
     def cut(self) -> float:
         """The total whose score is the threshold."""
-        odds = np.clip(self.threshold, 1e-12, 1 - 1e-12) / max(1 - self.threshold, 1e-12)
-        return float((np.log(odds) - self.offset) / self.slope)
+        score = np.clip(self.threshold, 1e-12, 1 - 1e-12)
+        return float((np.log(score / (1 - score)) - self.offset) / self.slope)
 
     def scores(self, totals: Array) -> Floats:
         logits = np.clip(self.slope * totals + self.offset, -700, 700)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Self
 
 import attrs
@@ -88,6 +89,7 @@ class Boosting:
         self.sums = np.zeros(count, np.int32)
         self.steps, self.log_loss = 0, 0.0
         self._splits: Iterator[Split] | None = None
+        self._leaves = cache(task.leaves)
 
     def __enter__(self) -> Self:
         return self
@@ -129,7 +131,7 @@ class Boosting:
     def by_leaf(self, by_code: Array) -> Array:
         """Weights (2, codes, ...) summed into the learner's leaves: (2, leaves, ...)."""
         codes = by_code.shape[1]
-        leaves = self.task.leaves(codes.bit_length() - 1)
+        leaves = self._leaves(codes.bit_length() - 1)
         if (leaves == np.arange(codes)).all():
             return by_code
         summed = np.zeros((2, leaves.max() + 1, *by_code.shape[2:]))
@@ -150,7 +152,7 @@ class Boosting:
     def add(self, split: Split) -> Array:
         """Fill a split's table, move the weights and sums by it, and return it as int8."""
         codes = self.samples.codes(split)
-        leaves = self.task.leaves(len(split.probes))
+        leaves = self._leaves(len(split.probes))
         by_code = self.histograms(codes, len(leaves))
         table = quantise(self.task.booster.scores(*self.by_leaf(by_code)))[leaves]
         factors = np.exp(np.outer((-TABLE_UNIT, TABLE_UNIT), table))

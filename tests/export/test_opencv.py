@@ -19,7 +19,7 @@ from brfkit.opencv import CascadeClassifier
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
 from brfkit.runtime.scan import scan_planes
 from brfkit.testing import generated_scenes
-from tests.helpers import QUICK, assert_same_detections
+from tests.helpers import QUICK, assert_same_detections, without_boxes
 
 HAAR = {path.stem.partition("_")[2]: path for path in Path(cv2.data.haarcascades).glob("*.xml")}
 LBP = [Path(skimage.data.lbp_frontal_face_cascade_filename())]
@@ -141,8 +141,8 @@ def test_opencv_decides_each_window_as_brfkit_does(
 ):
     detector = trained
     if strategy:
-        unlabelled = [brfkit.Example(e.image, e.size) for e in generated_scenes(2, seed=8)]
-        detector = brfkit.refine(trained, scenes + brfkit.Dataset(unlabelled, []), strategy)
+        unlabelled = without_boxes(example.image for example in generated_scenes(2, seed=8))
+        detector = brfkit.refine(trained, scenes + unlabelled, strategy)
         assert not np.array_equal(detector.heads[0].cascade.tables, trained.heads[0].cascade.tables)
     brfkit.export(detector, path := tmp_path / "model.xml")
     (head,) = detector.heads

@@ -9,7 +9,7 @@ import pytest
 import brfkit
 from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
 from brfkit.testing import generated_scenes
-from tests.helpers import QUICK, assert_same_detections, cutting_at
+from tests.helpers import QUICK, assert_same_detections, cutting_at, without_boxes
 
 KINDS = {
     "feature": ["hog", "haar"],
@@ -24,7 +24,7 @@ SMALL = {"real-adaboost": {"learners": 120}, "discrete-cascade": {"stage_negativ
 def field():
     """Images without faces, but with things that the training images never showed."""
     arrows = generated_scenes(12, seed=4, labels=["left", "right"], objects=4)
-    return brfkit.Dataset([brfkit.Example(e.image, e.size) for e in arrows], [])
+    return without_boxes(example.image for example in arrows)
 
 
 def spec_of(*names):

@@ -10,11 +10,7 @@ from brfkit.plugin import Bootstrap, Cascade, PluginError, using_parts
 from brfkit.testing import generated_scenes
 from brfkit.training import refine as refining
 from tests.conformance.parts import Tones
-from tests.helpers import QUICK, cutting_at
-
-
-def without_boxes(images):
-    return brfkit.Dataset([brfkit.Example(image, image.shape[:2]) for image in images], [])
+from tests.helpers import QUICK, cutting_at, without_boxes
 
 
 @pytest.fixture(scope="module")
