@@ -53,7 +53,7 @@ class Experiment:
             recall = curve.counts_at(threshold or detector.thresholds["face"])[0] / curve.objects
             hits = [detector.search(example.image)[0] for example in unseen.examples[:20]]
             cost = sum(found.lookups for found in hits) / sum(found.windows for found in hits)
-            return *alarms, recall, len(detector.heads[0].cascade), cost, seconds
+            return *alarms, recall, len(detector.views[0].cascade), cost, seconds
 
         table = {"none": figures(self.base, 0)}
         for name, arguments in _STRATEGIES.items():
@@ -76,10 +76,10 @@ class Experiment:
         return falls + [
             len(
                 self.refined(start, richest, "appended-stage", *_ONE_CLEAN_STAGE)[0]
-                .heads[0]
+                .views[0]
                 .cascade
             )
-            - len(start.heads[0].cascade)
+            - len(start.views[0].cascade)
             for start in (shifted, base)
         ]
 

@@ -9,8 +9,8 @@ from PIL import Image
 
 import brfkit
 from benchmarks.peer import Peer, ranked
-from brfkit.arrays import Array, Floats
-from brfkit.boxes import areas, centres, sides
+from brfkit.support.arrays import Array, Floats
+from brfkit.support.boxes import areas, centres, sides
 
 C_VALUES = (5, 25, 100, 400)
 _WINDOW = 80

@@ -25,12 +25,12 @@ def run() -> None:
     }.items():
         _row(name, work, image.size + work().size)
 
-    (head,) = brfkit.train(generated_scenes(), {"booster": {"margin": 1000}}).heads
-    cascade = head.cascade.prefix(_FERNS)
+    (view,) = brfkit.train(generated_scenes(), {"booster": {"margin": 1000}}).views
+    cascade = view.cascade.prefix(_FERNS)
     # Every window runs every fern, and none is left to report.
     floors = np.append(np.full(_FERNS - 1, -np.inf), np.inf)
-    program = attrs.evolve(head, cascade=attrs.evolve(cascade, floors=floors)).program
-    planes, (_, height, width) = head.frame.planes(image), head.frame.footprint
+    program = attrs.evolve(view, cascade=attrs.evolve(cascade, floors=floors)).program
+    planes, (_, height, width) = view.frame.planes(image), view.frame.footprint
     area = range(planes.shape[1] - height + 1), range(planes.shape[2] - width + 1)
     loaded = len(area[0]) * planes.shape[2] * cascade.probes[..., 0].size
     _row(

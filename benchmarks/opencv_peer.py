@@ -12,7 +12,7 @@ import numpy as np
 
 import brfkit
 from benchmarks.peer import Peer, ranked
-from brfkit.arrays import Array
+from brfkit.support.arrays import Array
 
 cv2.setNumThreads(1)
 

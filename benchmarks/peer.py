@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import brfkit
-from brfkit.arrays import Array, Floats
-from brfkit.boxes import centres, sides
+from brfkit.support.arrays import Array, Floats
+from brfkit.support.boxes import centres, sides
 
 
 class Peer(ABC):

@@ -18,11 +18,11 @@ from PIL import Image
 import brfkit
 from benchmarks.measuring import heading, row, timed
 from benchmarks.opencv_peer import stock_file
-from brfkit.cascade import Cascade
 from brfkit.cli import main
 from brfkit.cli.formats import FORMATS
-from brfkit.exporters.onnx_exporter import OnnxRunner
+from brfkit.exporters.onnx.exporter import OnnxRunner
 from brfkit.inspection.datasets import describe_dataset
+from brfkit.model.cascade import Cascade
 from brfkit.opencv import CascadeClassifier
 from brfkit.testing import generated_scenes
 from tests.readers import formats
@@ -130,11 +130,11 @@ def _on_a_frame(detector: brfkit.Detector, size: tuple[int, int]) -> Jobs:
 
 def _on_a_model(detector: brfkit.Detector, haar: brfkit.Detector, copies: int) -> Jobs:
     """Copies of a class; or, since an OpenCV cascade holds one class, of its stages."""
-    heads = tuple(attrs.evolve(detector.heads[0], label=str(index)) for index in range(copies))
-    model = attrs.evolve(detector, heads=heads)
-    (head,) = haar.heads
-    stages = Cascade.of(list(head.cascade) * copies)
-    cascade = attrs.evolve(haar, heads=(attrs.evolve(head, cascade=stages),))
+    views = tuple(attrs.evolve(detector.views[0], label=str(index)) for index in range(copies))
+    model = brfkit.Detector.of(views, detector.scan)
+    (view,) = haar.views
+    stages = Cascade.of(list(view.cascade) * copies)
+    cascade = attrs.evolve(haar, views=(attrs.evolve(view, cascade=stages),))
     return {
         "Save": partial(model.save, f"{copies}.brf"),
         "Load": partial(brfkit.load, f"{copies}.brf"),

@@ -7,10 +7,10 @@ from pathlib import Path
 import attrs
 
 import brfkit
-from brfkit.boxes import Similarity, iou
 from brfkit.evaluation.evaluate import Metrics
 from brfkit.evaluation.matching import uiuc_similarity
 from brfkit.evaluation.timing import timed_detections
+from brfkit.support.boxes import Similarity, iou
 
 
 @attrs.frozen

@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from brfkit.errors import BrfkitError, DataError, ModelError, PluginError, SpecError
-from brfkit.progress import Progress
+from brfkit.support.progress import Progress
 from brfkit.version import __version__
 
 if TYPE_CHECKING:
@@ -12,30 +12,31 @@ if TYPE_CHECKING:
     from brfkit.datasets.read import read_dataset
     from brfkit.evaluation.evaluate import Evaluation, evaluate, measure
     from brfkit.exchange import export, load
-    from brfkit.images import read_image
-    from brfkit.runtime.detector import Detections, Detector
-    from brfkit.spec import Spec, load_spec
+    from brfkit.media.images import read_image
+    from brfkit.runtime.detections import Detections
+    from brfkit.runtime.detector import Detector
     from brfkit.studies.comparison import compare
-    from brfkit.training.refine import refine
+    from brfkit.training.refining.refine import refine
+    from brfkit.training.spec import Spec, load_spec
     from brfkit.training.train import train
 
 # Imported on first use, so that `brfkit --help` does not wait for numba.
 _HOMES = {
     "Dataset": "datasets.dataset",
-    "Detections": "runtime.detector",
+    "Detections": "runtime.detections",
     "Detector": "runtime.detector",
     "Evaluation": "evaluation.evaluate",
     "Example": "datasets.dataset",
-    "Spec": "spec",
+    "Spec": "training.spec",
     "compare": "studies.comparison",
     "evaluate": "evaluation.evaluate",
     "export": "exchange",
     "load": "exchange",
-    "load_spec": "spec",
+    "load_spec": "training.spec",
     "measure": "evaluation.evaluate",
     "read_dataset": "datasets.read",
-    "read_image": "images",
-    "refine": "training.refine",
+    "read_image": "media.images",
+    "refine": "training.refining.refine",
     "train": "training.train",
 }
 

@@ -6,7 +6,7 @@ from brfkit.bootstrap.appended_stage import AppendedStage
 from brfkit.bootstrap.boundary_shift import BoundaryShift
 from brfkit.bootstrap.full_retrain import FullRetrain
 from brfkit.bootstrap.none import NoBootstrap
-from brfkit.exporters.onnx_exporter import Onnx
+from brfkit.exporters.onnx.exporter import Onnx
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
 from brfkit.learners.random_fern import RandomFern

@@ -1,15 +1,42 @@
 """Opening models, and writing them in other runtimes' formats, by the file's suffix."""
 
 import os
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import cast
 
-from brfkit.contracts import Exporter, Importer
 from brfkit.errors import SpecError, suggest
-from brfkit.files import write_atomically
-from brfkit.registry import installed
+from brfkit.parts.part import FileFormat
+from brfkit.parts.registry import installed
+from brfkit.parts.suffixes import names_by_suffix
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.suffixes import names_by_suffix
+from brfkit.support.files import write_atomically
+
+
+class Exporter(FileFormat, ABC):
+    """Writes a detector in another runtime's format, for files that end in `suffix`."""
+
+    kind = "exporter"
+
+    @abstractmethod
+    def export(self, detector: Detector, min_size: float | None, max_size: float | None) -> bytes:
+        """The file's content. Raises ModelError for a model that the format cannot hold."""
+
+    def check(
+        self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None
+    ) -> str:
+        """Try the content in its runtime and say how that went. Raises if it is wrong."""
+        return ""
+
+
+class Importer(FileFormat, ABC):
+    """Opens another library's models, from files that end in `suffix`."""
+
+    kind = "importer"
+
+    @abstractmethod
+    def load(self, path: Path) -> Detector:
+        """Raises ModelError for a file that it cannot use."""
 
 
 def load(path: str | os.PathLike[str]) -> Detector:

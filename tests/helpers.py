@@ -21,9 +21,16 @@ def without_boxes(images):
 
 def cutting_at(total, detector):
     """The detector with its threshold moved to the score of this total."""
-    (head,) = detector.heads
-    calibration = attrs.evolve(head.calibration, threshold=float(head.calibration.scores(total)))
-    return attrs.evolve(detector, heads=(attrs.evolve(head, calibration=calibration),))
+    (old,) = detector.calibrations
+    calibration = attrs.evolve(old, threshold=float(old.scores(total)))
+    return attrs.evolve(detector, calibrations=(calibration,))
+
+
+def relabelled(detector, *labels):
+    """A detector with a copy of this one-class detector's views for each label."""
+    views = tuple(attrs.evolve(view, label=label) for label in labels for view in detector.views)
+    calibrations = detector.calibrations * len(labels)
+    return attrs.evolve(detector, labels=labels, calibrations=calibrations, views=views)
 
 
 def as_coco(data):

@@ -12,10 +12,10 @@ import skimage.data
 from PIL import Image
 
 import brfkit
-from brfkit.boxes import iou
+from brfkit.media.video import open_video, video_writer
+from brfkit.support.boxes import iou
 from brfkit.testing import generated_scenes
-from brfkit.video import open_video, video_writer
-from tests.helpers import QUICK, QUICK_FLAGS, crops_of, write_coco, write_images
+from tests.helpers import QUICK, QUICK_FLAGS, crops_of, relabelled, write_coco, write_images
 from tests.readers import formats
 
 
@@ -36,7 +36,7 @@ def test_train_inspect_evaluate_refine_export(run, files, tmp_path):
     assert status == 0
     assert all(word in out for word in ("Precision", "Recall", "mined", "Wrote"))
     described = json.loads(run("inspect", model, "--json")[1])
-    assert (described["labels"], described["seed"], described["format_version"]) == (["face"], 3, 1)
+    assert (described["labels"], described["seed"], described["format_version"]) == (["face"], 3, 2)
     assert 'name = "random-fern"' in run("inspect", model)[1]
     figures = json.loads(run("evaluate", model, files, "--split", "test", "--json")[1])
     assert figures["ap"] == figures["classes"]["face"]["ap"] > 0.95
@@ -112,8 +112,7 @@ def test_video_in_and_out(run, files, unseen_scenes, tmp_path):
 
 
 def test_labels_stay_text(run, files, detector, tmp_path):
-    head = attrs.evolve(detector.heads[0], label="=1+[red]\x1b")
-    attrs.evolve(detector, heads=(head,)).save(model := tmp_path / "m.brf")
+    relabelled(detector, "=1+[red]\x1b").save(model := tmp_path / "m.brf")
     out = run("detect", model, files / "test" / "000.png", "--format", "csv")[1]
     assert {row["label"] for row in csv.DictReader(io.StringIO(out))} == {"'=1+[red]\\x1b"}
     assert "=1+[red]\\x1b" in run("inspect", model)[1]
@@ -125,7 +124,7 @@ def test_inspect_data(run, files, tmp_path):
     )
     face = described["classes"]["face"]
     assert (described["images"], face["objects"], face["reachable"]) == (20, 40, 1)
-    assert face["window"] == attrs.asdict(brfkit.load(files / "model.brf").heads[0].frame.window)
+    assert face["window"] == attrs.asdict(brfkit.load(files / "model.brf").views[0].frame.window)
     assert Image.open(tmp_path / "s.png").size == (12 * 96, 22 + 4 * 96)
     assert "20 images" in run("inspect", files / "train" / "annotations.json")[1]
 
@@ -181,8 +180,7 @@ def test_a_label_names_a_nameless_models_class(run, scenes, tmp_path):
     hat = brfkit.Example(np.zeros((50, 50), np.uint8), (50, 50), [5, 5, 20, 20], "hat")
     data = write_coco(scenes + brfkit.Dataset.of([hat]), tmp_path / "data")
     detector = brfkit.train(brfkit.read_dataset(data, labels="face"), QUICK)
-    head = attrs.evolve(detector.heads[0], label="object")
-    attrs.evolve(detector, heads=(head,)).save(model := tmp_path / "m.brf")
+    relabelled(detector, "object").save(model := tmp_path / "m.brf")
     refine = "refine", model, data, "-o", tmp_path / "new.brf", "--strategy", "boundary-shift"
     for command in ("evaluate", model, data), refine:
         assert "with --label" in run(*command)[2]

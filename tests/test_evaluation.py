@@ -7,10 +7,10 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 import brfkit
-from brfkit.boxes import iou, similar_pairs
 from brfkit.evaluation.curve import Curve
 from brfkit.evaluation.matching import FALSE_ALARM, uiuc_similarity
-from tests.helpers import as_coco, write_coco
+from brfkit.support.boxes import iou, similar_pairs
+from tests.helpers import as_coco, relabelled, write_coco
 
 
 def random_boxes(rng, count, extent=150):
@@ -108,8 +108,7 @@ def test_the_overall_row_averages_the_classes_that_have_objects():
 
 
 def test_only_the_chosen_labels_are_measured(detector, unseen_scenes, tmp_path):
-    hats = attrs.evolve(detector.heads[0], label="hat")
-    both = attrs.evolve(detector, heads=(*detector.heads, hats))
+    both = relabelled(detector, "face", "hat")
     assert list(brfkit.evaluate(both, write_coco(unseen_scenes, tmp_path)).classes) == [
         "face",
         "hat",

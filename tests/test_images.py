@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 import brfkit
-from brfkit.images import image_size, list_images, read_image
+from brfkit.media.images import image_size, list_images, read_image
 
 GREY = np.arange(240, dtype=np.uint8).reshape(12, 20) + 16
 COLOUR = np.dstack([GREY, 255 - GREY, GREY // 2])

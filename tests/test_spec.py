@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import brfkit
-from brfkit.spec import presets
+from brfkit.training.spec import presets
 
 
 @pytest.mark.parametrize("name", presets())

@@ -9,18 +9,18 @@ from pathlib import Path
 import attrs
 from PIL import Image
 
-from brfkit.arrays import Bytes
 from brfkit.cli import console
 from brfkit.cli.formats import FORMATS, Result
 from brfkit.cli.outputs import copy_paths, without_copies
-from brfkit.drawing import draw_detections, save_picture
 from brfkit.errors import DataError
-from brfkit.files import files_below
-from brfkit.images import list_images, read_image
-from brfkit.parallel import ordered_map, thread_count
-from brfkit.progress import Progress
+from brfkit.media.drawing import draw_detections, save_picture
+from brfkit.media.images import list_images, read_image
+from brfkit.media.video import is_video_file, open_video, video_writer
 from brfkit.runtime.detector import Detector
-from brfkit.video import is_video_file, open_video, video_writer
+from brfkit.support.arrays import Bytes
+from brfkit.support.files import files_below
+from brfkit.support.parallel import ordered_map, thread_count
+from brfkit.support.progress import Progress
 
 Limits = tuple[float | None, float | None, float | None]
 """threshold, min_size and max_size."""

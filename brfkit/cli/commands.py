@@ -46,12 +46,12 @@ Json = Annotated[bool, Parameter(help="Print JSON.", show_default=False)]
 @app.command
 def demo(*, out: Annotated[Path, Parameter(help="The folder to write to.")] = Path("demo")) -> None:
     """Train a face detector on bundled pictures, and find a face that it has not seen."""
-    from brfkit.cli import console, summaries
-    from brfkit.demo import run_demo
+    from brfkit.cli import console, model_summaries
+    from brfkit.cli.demo import run_demo
 
     with console.progress() as progress:
         detector, found, files = run_demo(out, progress)
-    summaries.show_model(detector)
+    model_summaries.show_model(detector)
     for box, score, label in found:
         print(f"Found a {label} at {[round(edge) for edge in box]} with score {score:.3f}.")
     print(f"Wrote {' and '.join(map(str, files))}.")
@@ -73,7 +73,7 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a detector from labelled images, or from crops and negatives."""
-    from brfkit.cli import console, outputs, summaries
+    from brfkit.cli import console, model_summaries, outputs, summaries
 
     recipe = brfkit.load_spec(spec, overrides)
     outputs.check_model_output(output, data, Path(spec))
@@ -83,7 +83,7 @@ def train(
         console.note_problems(dataset)
         detector = brfkit.train(dataset, recipe, seed, threads=threads, progress=progress)
     detector.save(output)
-    summaries.show_model(detector)
+    model_summaries.show_model(detector)
     summaries.show_saved(output, progress.seconds)
 
 
@@ -106,7 +106,7 @@ def refine(
     threads: Threads = None,
 ) -> None:
     """Improve a model with images that it gets wrong, given together with the original data."""
-    from brfkit.cli import console, outputs, summaries
+    from brfkit.cli import console, model_summaries, outputs, summaries
 
     detector = brfkit.load(model)
     outputs.check_model_output(output, model, data)
@@ -125,7 +125,7 @@ def refine(
             progress=progress,
         )
     refined.save(output)
-    summaries.show_refinement(refined.record["refinements"][-1])
+    model_summaries.show_refinement(refined.record["refinements"][-1])
     summaries.show_saved(output, progress.seconds)
 
 
@@ -227,10 +227,11 @@ def inspect(
     threads: Threads = None,
 ) -> None:
     """Describe a model, or a data set and the windows that training would choose for it."""
-    from brfkit.cli import console, outputs, summaries
-    from brfkit.drawing import contact_sheet, save_picture
+    from brfkit.cli import console, model_summaries, outputs, summaries
+    from brfkit.inspection.contact_sheet import contact_sheet
     from brfkit.inspection.datasets import decodable, describe_dataset
     from brfkit.inspection.models import describe_model, is_model
+    from brfkit.media.drawing import save_picture
 
     if path and is_model(path):
         detector = brfkit.load(path)
@@ -243,7 +244,7 @@ def inspect(
         if json:
             console.print_json(describe_model(detector))
         else:
-            summaries.show_model(detector, with_spec=True)
+            model_summaries.show_model(detector, with_spec=True)
         return
     recipe = brfkit.load_spec(spec)
     dataset = brfkit.read_dataset(path, split, label, crops=crops, negatives=negatives)

@@ -13,8 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from brfkit.kernels.jit import on_first_compilation
-from brfkit.progress import Progress
-from brfkit.text import printable
+from brfkit.support.progress import Progress
+from brfkit.support.text import printable
 
 if TYPE_CHECKING:
     from brfkit.datasets.dataset import Dataset

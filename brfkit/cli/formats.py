@@ -6,8 +6,8 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from brfkit.runtime.detector import Detections
-from brfkit.text import printable, spreadsheet_text
+from brfkit.runtime.detections import Detections
+from brfkit.support.text import printable, spreadsheet_text
 
 
 class Result(NamedTuple):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import BrfkitError
-from brfkit.files import check_writable, write_atomically
-from brfkit.runtime.suffixes import check_model_suffix
-from brfkit.video import is_video_file
+from brfkit.media.video import is_video_file
+from brfkit.parts.suffixes import check_model_suffix
+from brfkit.support.files import check_writable, write_atomically
 
 _DRAWN_MARK = ".brfkit-drawn"
 """Tells a folder of drawn copies from the folders of inputs around it."""

@@ -25,7 +25,7 @@ def compare(
     from brfkit.cli import console
     from brfkit.studies import comparison
     from brfkit.studies.study_report import REPORT
-    from brfkit.text import printable
+    from brfkit.support.text import printable
 
     with console.progress() as progress:
         results = comparison.compare(study, out, scheduler, data=data, progress=progress)

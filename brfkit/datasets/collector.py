@@ -13,7 +13,7 @@ from brfkit.datasets.finder import ImageFinder, folded
 from brfkit.datasets.labels import Label, number
 from brfkit.datasets.layout import files_in, written_path
 from brfkit.errors import DataError
-from brfkit.images import IMAGE_SUFFIXES, image_size
+from brfkit.media.images import IMAGE_SUFFIXES, image_size
 
 Size = tuple[int, int]
 Located = tuple[Path, Size]

@@ -9,10 +9,10 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
-from brfkit.arrays import Floats, Mask, frozen_copy
-from brfkit.boxes import sides
 from brfkit.errors import DataError, suggest
-from brfkit.images import ImageSource, image_size
+from brfkit.media.images import ImageSource, image_size
+from brfkit.support.arrays import Floats, Mask, frozen_copy
+from brfkit.support.boxes import sides
 
 DEFAULT_LABEL = "object"
 _NO_BOXES = np.empty((0, 4))

@@ -12,7 +12,7 @@ import yaml
 from defusedxml import DefusedXmlException, ElementTree
 
 from brfkit.errors import DataError
-from brfkit.files import read_bytes, read_text
+from brfkit.support.files import read_bytes, read_text
 
 MAX_YAML_CHARACTERS = 2**20
 

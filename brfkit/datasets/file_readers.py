@@ -6,7 +6,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import ClassVar
 
-from brfkit.contracts import Reader
 from brfkit.datasets.collector import Collector
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.documents import read_lines
@@ -21,9 +20,10 @@ from brfkit.datasets.layout import (
     nested_image_folders,
     written_path,
 )
+from brfkit.datasets.reader import Reader
 from brfkit.datasets.splits import choose_file, usual_splits_in
-from brfkit.files import files_below
-from brfkit.images import IMAGE_SUFFIXES
+from brfkit.media.images import IMAGE_SUFFIXES
+from brfkit.support.files import files_below
 
 
 class _FileReader(Reader):

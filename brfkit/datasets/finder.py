@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from brfkit.datasets.layout import existing, written_path
 from brfkit.datasets.splits import is_named_for, usual_splits_in
 from brfkit.errors import DataError
-from brfkit.images import IMAGE_SUFFIXES, list_images
+from brfkit.media.images import IMAGE_SUFFIXES, list_images
 
 Tail = tuple[str, ...]
 _TOP = "/"

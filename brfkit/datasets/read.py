@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import cast
 
-from brfkit.contracts import Reader
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.documents import read_json, read_xml, read_yaml
 from brfkit.datasets.layout import existing, folders_in, label_files
+from brfkit.datasets.reader import Reader
 from brfkit.datasets.splits import choose_split, is_named_for
 from brfkit.errors import DataError
-from brfkit.images import image_size, list_images
-from brfkit.registry import installed
+from brfkit.media.images import image_size, list_images
+from brfkit.parts.registry import installed
 
 PathLike = str | os.PathLike[str]
 

@@ -3,8 +3,8 @@
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Floats, Mask
 from brfkit.evaluation.matching import IGNORED
+from brfkit.support.arrays import Array, Floats, Mask
 
 
 @attrs.frozen(eq=False)

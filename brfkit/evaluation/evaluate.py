@@ -6,17 +6,18 @@ from typing import Any, NamedTuple
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array
-from brfkit.boxes import Similarity
-from brfkit.boxes import iou as box_iou
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, SpecError
 from brfkit.evaluation.curve import Curve
 from brfkit.evaluation.pairing import Pair, pairs
-from brfkit.parallel import ordered_map, thread_count
-from brfkit.progress import Progress
-from brfkit.runtime.detector import Detections, Detector
+from brfkit.runtime.detections import Detections
+from brfkit.runtime.detector import Detector
+from brfkit.support.arrays import Array
+from brfkit.support.boxes import Similarity
+from brfkit.support.boxes import iou as box_iou
+from brfkit.support.parallel import ordered_map, thread_count
+from brfkit.support.progress import Progress
 
 _COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10).tolist()
 _COCO_DETECTIONS = 100

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from brfkit.arrays import Array, Floats
-from brfkit.boxes import (
+from brfkit.support.arrays import Array, Floats
+from brfkit.support.boxes import (
     Similarity,
     best_similarity,
     centres,

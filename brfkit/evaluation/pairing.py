@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from brfkit.arrays import Array, Floats
-from brfkit.boxes import Similarity, iou
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.evaluation.matching import match
-from brfkit.runtime.detector import Detections
+from brfkit.runtime.detections import Detections
+from brfkit.support.arrays import Array, Floats
+from brfkit.support.boxes import Similarity, iou
 
 
 class Pair(NamedTuple):

@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from brfkit.arrays import Bytes
 from brfkit.datasets.dataset import Dataset
-from brfkit.images import read_image
+from brfkit.media.images import read_image
+from brfkit.support.arrays import Bytes
 
 Found = TypeVar("Found")
 

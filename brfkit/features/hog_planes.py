@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from brfkit.arrays import Array, Bytes
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.kernels.simd import (
     BYTE_LANES,
@@ -18,6 +17,7 @@ from brfkit.kernels.simd import (
     store,
     store_clipped,
 )
+from brfkit.support.arrays import Array, Bytes
 
 DIRECTIONS = 8
 MAGNITUDE, CONTRAST, BRIGHTNESS = range(DIRECTIONS, DIRECTIONS + 3)

@@ -5,13 +5,13 @@ from typing import Any
 import attrs
 import numpy as np
 
-from brfkit.boxes import sides
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.errors import DataError
-from brfkit.images import read_image
-from brfkit.parallel import ordered_map, thread_count
-from brfkit.progress import Progress
-from brfkit.spec import Spec
+from brfkit.media.images import read_image
+from brfkit.support.boxes import sides
+from brfkit.support.parallel import ordered_map, thread_count
+from brfkit.support.progress import Progress
+from brfkit.training.spec import Spec
 from brfkit.training.train import MIN_OBJECTS
 from brfkit.training.window_choice import choose_geometry
 

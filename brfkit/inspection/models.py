@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from brfkit.contracts import Importer
 from brfkit.datasets.read import LABEL_SUFFIXES, reader_for
+from brfkit.exchange import Importer
+from brfkit.model.model_file import FORMAT_VERSION, describe
+from brfkit.parts.suffixes import names_by_suffix
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.model_file import FORMAT_VERSION, describe_head
-from brfkit.runtime.suffixes import names_by_suffix
 
 
 def is_model(path: Path) -> bool:
@@ -22,14 +22,8 @@ def is_model(path: Path) -> bool:
 
 
 def describe_model(detector: Detector) -> dict[str, Any]:
-    heads = [
-        describe_head(head)
-        | {"weak_learners": len(head.cascade), "stages": len(head.cascade.stages())}
-        for head in detector.heads
-    ]
-    return {
-        "format_version": FORMAT_VERSION,
-        "labels": list(detector.labels),
-        "heads": heads,
-        **detector.record,
-    }
+    described = describe(detector)
+    for table, view in zip(described["views"], detector.views, strict=True):
+        table |= {"weak_learners": len(view.cascade), "stages": len(view.cascade.stages())}
+    header = {"format_version": FORMAT_VERSION, "labels": list(detector.labels)}
+    return header | described | detector.record

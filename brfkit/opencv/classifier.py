@@ -11,9 +11,10 @@ import numpy as np
 from brfkit.opencv.lowering import lower
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
 from brfkit.opencv.xml_reader import read_cascade
-from brfkit.parallel import ordered_map, thread_count
 from brfkit.plugin import Array, Bytes, DataError, ModelError, SpecError
+from brfkit.runtime.program import program_of
 from brfkit.runtime.scan import scan_planes
+from brfkit.support.parallel import ordered_map, thread_count
 
 Size = Sequence[int] | None
 Found = Array | tuple[()]
@@ -37,10 +38,10 @@ class CascadeClassifier:
 
     def load(self, filename: str | os.PathLike[str]) -> bool:
         file = read_cascade(Path(filename))
-        self._heads = {step: lower(file, step) for step in (1, 2)}
+        self._views = {step: lower(file, step) for step in (1, 2)}
         self._first_stages = {
-            step: attrs.evolve(head, cascade=head.cascade.prefix(len(file.stages[0].trees)))
-            for step, head in self._heads.items()
+            step: attrs.evolve(view, cascade=view.cascade.prefix(len(file.stages[0].trees)))
+            for step, view in self._views.items()
         }
         self._size = file.width, file.height
         return True
@@ -105,7 +106,7 @@ class CascadeClassifier:
     def _scan(self, grey: Bytes, scale: np.float32, stripes: int) -> Array:
         """The raw boxes of one scale."""
         step = 1 if scale >= 2 else 2
-        head = self._heads[step]
+        view = self._views[step]
         width, height = _scaled(np.array(grey.shape[::-1]), scale).tolist()
         across, down = width + 1 - self._size[0], height + 1 - self._size[1]
         if min(across, down, stripes) < 1:
@@ -114,21 +115,23 @@ class CascadeClassifier:
         down = min(down, stripes * step * max(math.ceil(down // step / stripes), 1))
         rows, columns = range(math.ceil(down / step)), range(math.ceil(across / step))
         level = resize_exact(grey, height, width, step - 1)
-        window = head.frame.window
+        window = view.frame.window
         level = level[
             None,
             : (len(rows) - 1) * step + window.height,
             : (len(columns) - 1) * step + window.width,
         ]
         level = np.ascontiguousarray(level)
-        planes, gains = head.frame.planes(level), head.frame.gains(level)
-        places = scan_planes(head.program, planes, gains, rows, columns)[0][:, :2].astype(np.int64)
+        planes, gains = view.frame.planes(level), view.frame.gains(level)
+        places = scan_planes(program_of(view), planes, gains, rows, columns)[0][:, :2].astype(
+            np.int64
+        )
 
         # After a window that the first stage rejects, OpenCV skips the next. So it visits a
         # window only if an even number of such windows runs up to it.
         visited = np.ones(len(places), bool)
         for row in np.unique(places[:, 0]).tolist():
-            first_stage = self._first_stages[step].program
+            first_stage = program_of(self._first_stages[step])
             passed = scan_planes(first_stage, planes, gains, range(row, row + 1), columns)[0][:, 1]
             flat = np.flatnonzero(gains[row] == 0) if gains is not None else passed[:0]
             run_breaks = np.sort(np.concatenate([[-1], passed, flat]))

@@ -37,7 +37,7 @@ class OpenCvExporter(Exporter):
         if min_size or max_size:
             raise SpecError("An OpenCV cascade holds no sizes. Give them to detectMultiScale.")
         _check(detector)
-        window, stages = detector.heads[0].frame.window, detector.heads[0].cascade.stages()
+        window, stages = detector.views[0].frame.window, detector.views[0].cascade.stages()
         storage = Element("opencv_storage")
         top = SubElement(storage, "cascade", type_id="opencv-cascade-classifier")
         _add(top, stageType="BOOST", featureType="HAAR", height=window.height, width=window.width)
@@ -57,7 +57,7 @@ class OpenCvExporter(Exporter):
     def check(
         self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None
     ) -> str:
-        window = detector.heads[0].frame.window
+        window = detector.views[0].frame.window
         return (
             f"OpenCV reports the {window.width} x {window.height} window, in which the object's "
             f"box is the middle {window.box_width:.1f} x {window.box_height:.1f}."
@@ -73,8 +73,8 @@ def _refuse_unless(condition: object, reason: str) -> None:
 
 
 def _check(detector: Detector) -> None:
-    _refuse_unless(len(detector.heads) == 1, "it has several classes")
-    feature, cascade = detector.heads[0].frame.feature, detector.heads[0].cascade
+    _refuse_unless(len(detector.views) == 1, "it has several classes")
+    feature, cascade = detector.views[0].frame.feature, detector.views[0].cascade
     _refuse_unless(type(feature) is Haar, f"its feature is {feature.name}, not haar")
     _refuse_unless((cascade.test_counts == 1).all(), "its weak learners are not stumps")
     for stage in cascade.stages():

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import attrs
 
-from brfkit.opencv.lowering import lower
+from brfkit.model.scan_settings import ScanSettings
+from brfkit.opencv.lowering import calibration_of, lower
 from brfkit.opencv.xml_reader import read_cascade
 from brfkit.plugin import Detector, Importer
-from brfkit.settings import ScanSettings
 
 _STRIDE = 2
 _LEVELS_PER_OCTAVE = 5
@@ -21,4 +21,7 @@ class OpenCvImporter(Importer):
     suffix = ".xml"
 
     def load(self, path: Path) -> Detector:
-        return Detector((lower(read_cascade(path), _STRIDE),), ScanSettings(_LEVELS_PER_OCTAVE))
+        file = read_cascade(path)
+        view = lower(file, _STRIDE)
+        calibration = calibration_of(view.cascade, file.is_lbp)
+        return Detector.of([view], ScanSettings(_LEVELS_PER_OCTAVE), calibration)

@@ -7,11 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from brfkit.datasets.dataset import DEFAULT_LABEL
+from brfkit.model.calibration import Calibration
+from brfkit.model.frame import Frame
+from brfkit.model.view import View
 from brfkit.opencv.feature import OpenCvPlanes
 from brfkit.opencv.xml_reader import CascadeFile, Rectangle, Tree
 from brfkit.plugin import Array, Cascade, Split, WeakLearner, Window
-from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import Calibration, Head
 
 _STAGE_SLACK = np.float32(1e-5)
 _LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)
@@ -20,8 +21,8 @@ _CLEAR_HAAR_MARGIN, _CLEAR_LBP_MARGIN = 1.0, 1.4
 """The margins that score 0.5. F1 peaks near them for the stock face cascades."""
 
 
-def lower(file: CascadeFile, cell: int) -> Head:
-    """The head that scans every `cell` pixels."""
+def lower(file: CascadeFile, cell: int) -> View:
+    """The view that scans every `cell` pixels."""
     learners = []
     for stage in file.stages:
         for number, tree in enumerate(stage.trees, 1):
@@ -40,16 +41,15 @@ def lower(file: CascadeFile, cell: int) -> Head:
     rows, columns = math.ceil(file.height / cell), math.ceil(file.width / cell)
     window = Window(rows, columns, cell, 1, file.height, file.width)
     cascade = Cascade.of(learners)
-    calibration = _calibration(cascade, _CLEAR_LBP_MARGIN if file.is_lbp else _CLEAR_HAAR_MARGIN)
-    return Head(DEFAULT_LABEL, Frame(feature, window), cascade, window.box_side, calibration)
+    return View(DEFAULT_LABEL, Frame(feature, window), cascade, window.box_side)
 
 
-def _calibration(cascade: Cascade, clear_margin: float) -> Calibration:
+def calibration_of(cascade: Cascade, is_lbp: bool) -> Calibration:
     """Scores from how far a window clears the stages, since the file holds no data to fit them.
 
     The unit is the sum over stages of the spread that random votes would give a stage's sum.
     """
-    stages = cascade.stages()
+    stages, clear_margin = cascade.stages(), _CLEAR_LBP_MARGIN if is_lbp else _CLEAR_HAAR_MARGIN
     spread = sum(math.hypot(*(np.ptp(weak.table) / 2 for weak in stage)) for stage in stages)
     slope = float(np.clip(8 / max(spread, 1e-9), 1e-9, 1e3))
     middle = sum(stage[-1].floor for stage in stages) + clear_margin * spread

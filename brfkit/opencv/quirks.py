@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from brfkit.boxes import share_inside, similar_pairs
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.plugin import Array, Bytes
 from brfkit.runtime.resample import tap
+from brfkit.support.boxes import share_inside, similar_pairs
 
 _GROUP_TOLERANCE = 0.2
 

@@ -12,8 +12,8 @@ from brfkit.datasets.file_readers import FilePerSplit
 from brfkit.datasets.labels import class_name
 from brfkit.datasets.layout import label_files
 from brfkit.datasets.signatures import json_object_head
-from brfkit.files import read_bytes
 from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.support.files import read_bytes
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
 _FIELD = re.compile(r'"(file_name|category_id|image_id|supercategory)"\s*:')

@@ -9,9 +9,9 @@ from brfkit.datasets.file_readers import FilePerSplit
 from brfkit.datasets.labels import ambiguous_number, class_name
 from brfkit.datasets.layout import files_in
 from brfkit.datasets.signatures import head
-from brfkit.files import read_text
 from brfkit.plugin import Collector, DataError, Label, is_true, number
 from brfkit.readers.csv_table import POINT, Table, find_table, records
+from brfkit.support.files import read_text
 
 _SIDES = ("width", "height", "image_width", "image_height")
 _DECIMAL = re.compile(r"-?\d*([.,])\d+")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brfkit.datasets.layout import written_path
-from brfkit.images import IMAGE_SUFFIXES
+from brfkit.media.images import IMAGE_SUFFIXES
 from brfkit.plugin import DataError
 
 MAX_TITLE_ROWS = 20

@@ -9,7 +9,7 @@ from brfkit.datasets.documents import read_lines, split_lines
 from brfkit.datasets.file_readers import FilePerSplit
 from brfkit.datasets.layout import existing, files_in, written_path
 from brfkit.datasets.signatures import head
-from brfkit.images import IMAGE_SUFFIXES
+from brfkit.media.images import IMAGE_SUFFIXES
 from brfkit.plugin import Collector, DataError, Label, number
 
 # The extension ends the path, which may therefore hold spaces.

@@ -12,7 +12,7 @@ from brfkit.datasets.finder import folded
 from brfkit.datasets.layout import child, files_in, folders_in
 from brfkit.datasets.signatures import head
 from brfkit.datasets.splits import choose_split
-from brfkit.images import IMAGE_SUFFIXES, list_images
+from brfkit.media.images import IMAGE_SUFFIXES, list_images
 from brfkit.plugin import Collector, DataError, Dataset, Label, Reader, number
 from brfkit.readers.yolo_config import Classes, class_files, data_yamls, read_classes, read_splits
 

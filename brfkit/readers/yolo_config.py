@@ -9,8 +9,8 @@ from brfkit.datasets.labels import class_name
 from brfkit.datasets.layout import child, existing, files_in, written_path
 from brfkit.datasets.signatures import head
 from brfkit.datasets.splits import is_named_for
-from brfkit.files import read_text
 from brfkit.plugin import DataError
+from brfkit.support.files import read_text
 
 _SPLITS = ("train", "val", "valid", "test")
 _NAMES_KEY = re.compile(r"\b(names|nc)[\"']?\s*:", re.IGNORECASE)

@@ -1,94 +1,48 @@
 """The detector that users hold."""
 
-import json
 import math
 import numbers
 import os
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
-from numpy.typing import ArrayLike
 
-from brfkit.arrays import Array, Floats, frozen_copy
 from brfkit.errors import SpecError
-from brfkit.images import ImageSource, read_pixels
-from brfkit.parallel import thread_count
-from brfkit.runtime.head import Head
-from brfkit.runtime.model_file import read_model, write_model
+from brfkit.media.images import ImageSource, read_pixels
+from brfkit.model.model import Model
+from brfkit.model.model_file import read_model, write_model
+from brfkit.parts.suffixes import check_model_suffix
+from brfkit.runtime.detections import Detections
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.runtime.search import Hits, boxes_at, search
-from brfkit.runtime.suffixes import check_model_suffix
 from brfkit.runtime.suppression import suppress
-from brfkit.settings import ScanSettings
+from brfkit.support.arrays import Array, Floats
+from brfkit.support.parallel import thread_count
 
 
-@attrs.frozen(eq=False)
-class Detections:
-    """What was found in one image, best first.
+class Findings(NamedTuple):
+    """Every detection in one image, best first, with what training and studies need of it.
 
-    boxes: float (n, 4) x1, y1, x2, y2, far edge exclusive. A box sticks out of the image where
-        the object seems to.
-    scores: (n,) in 0..1. labels: (n,) class names.
+    class_ids: (n,) indices into the labels. raw_scores: (n,) the scores before calibration.
+    windows, lookups: how many windows were scanned, and the table look-ups that they needed.
     """
 
     boxes: Floats
+    class_ids: Array
+    raw_scores: Floats
     scores: Floats
-    labels: Array
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def __iter__(self) -> Iterator[tuple[list[float], float, str]]:
-        """(box, score, label) for each detection."""
-        return zip(self.boxes.tolist(), self.scores.tolist(), self.labels.tolist(), strict=True)
-
-    def select(self, which: Array) -> "Detections":
-        """The detections picked by a mask or by indices."""
-        return Detections(self.boxes[which], self.scores[which], self.labels[which])
-
-
-def _as_fingerprints(values: ArrayLike) -> Array:
-    return frozen_copy(values, np.uint32)
+    windows: int
+    lookups: int
 
 
 @attrs.frozen(eq=False, repr=False)
-class Detector:
-    """A trained model. It never changes, so threads can share it.
-
-    `fingerprints` are checksums of the training images, by which `refine` knows them again.
-    """
-
-    heads: tuple[Head, ...]
-    scan: ScanSettings
-    record_json: str = "{}"
-    fingerprints: Array = attrs.field(default=(), converter=_as_fingerprints)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), attrs.astuple(self, recurse=False)
+class Detector(Model):
+    """A trained model, ready to run. It never changes, so threads can share it."""
 
     def __repr__(self) -> str:
         return f"<Detector for {', '.join(self.labels)}>"
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(head.label for head in self.heads)
-
-    @property
-    def thresholds(self) -> dict[str, float]:
-        """The stored operating point of each label."""
-        return {head.label: head.calibration.threshold for head in self.heads}
-
-    @property
-    def record(self) -> dict[str, Any]:
-        """How it was made: `spec`, `seed`, `plugins` and `training`. A copy."""
-        return dict(json.loads(self.record_json))
-
-    @property
-    def channels(self) -> int:
-        return max(head.frame.window.channels for head in self.heads)
 
     def detect(
         self,
@@ -105,28 +59,49 @@ class Detector:
         threads: None uses every core, up to 8. Results do not depend on it.
         """
         self.check_threshold(threshold)
+        found = self.find(image, min_size, max_size, threads)
+        stored = np.array(list(self.thresholds.values()))[found.class_ids]
+        everything = Detections(found.boxes, found.scores, np.array(self.labels)[found.class_ids])
+        return everything.select(found.scores >= (stored if threshold is None else threshold))
+
+    def find(
+        self,
+        image: ImageSource | Pyramid,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> Findings:
+        """As `detect` with a threshold of 0."""
         hits = self.search(image, min_size, max_size, threads)
-        parts = []
-        for head, found in zip(self.heads, hits, strict=True):
-            boxes, totals = objects_among(found, head, self.scan)
-            scores = head.calibration.scores(totals)
-            wanted = scores >= (head.calibration.threshold if threshold is None else threshold)
-            parts.append((boxes[wanted], scores[wanted], np.full(wanted.sum(), head.label)))
-        joined = Detections(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-        return joined.select(np.argsort(-joined.scores, kind="stable"))
+        parts, levels = [], self.scan.levels_per_octave
+        for index, label in enumerate(self.labels):
+            own = [pair for pair in zip(self.views, hits, strict=True) if pair[0].label == label]
+            boxes = np.vstack(
+                [boxes_at(h.places, v.frame.window, levels, h.shifts) for v, h in own]
+            )
+            raw_scores = np.concatenate([found.raw_scores for _, found in own])
+            kept, voted = suppress(boxes, raw_scores, self.scan)
+            scores = self.calibrations[index].scores(raw_scores[kept])
+            parts.append((voted, np.full(len(kept), index), raw_scores[kept], scores))
+        boxes, class_ids, raw_scores, scores = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(-scores, kind="stable")
+        costs = sum(found.windows for found in hits), sum(found.lookups for found in hits)
+        return Findings(boxes[order], class_ids[order], raw_scores[order], scores[order], *costs)
 
     def search(
         self,
-        image: ImageSource,
+        image: ImageSource | Pyramid,
         min_size: float | None = None,
         max_size: float | None = None,
         threads: int | None = None,
     ) -> list[Hits]:
-        """Each head's surviving windows before suppression, with the cost of the scan."""
+        """Each view's surviving windows before suppression, with the cost of the scan."""
         self.check_sizes(min_size, max_size)
-        pyramid = Pyramid(read_pixels(image, self.channels))
+        pyramid = (
+            image if isinstance(image, Pyramid) else Pyramid(read_pixels(image, self.channels))
+        )
         levels = self.scan.levels_per_octave
-        return search(pyramid, self.heads, levels, min_size, max_size, thread_count(threads))
+        return search(pyramid, self.views, levels, min_size, max_size, thread_count(threads))
 
     def check_threshold(self, threshold: float | None) -> None:
         _check_number("threshold", threshold, 0, 1)
@@ -136,7 +111,7 @@ class Detector:
         _check_number("min_size", min_size, 1, 1e9)
         _check_number("max_size", max_size, min_size or 1, math.inf)
         if min_size is None and max_size is not None:
-            smallest = min(head.min_size for head in self.heads)
+            smallest = min(view.min_size for view in self.views)
             if max_size < smallest:
                 raise SpecError(
                     f"max_size: {max_size:g} is below this model's default min_size of "
@@ -146,20 +121,12 @@ class Detector:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An existing file is replaced only by a complete one."""
         check_model_suffix(Path(path))
-        write_model(Path(path), self.heads, self.scan, self.record, self.fingerprints)
+        write_model(Path(path), self)
 
     @classmethod
     def read(cls, path: Path) -> "Detector":
         """Open what `save` wrote. `brfkit.load` opens other formats too."""
-        heads, scan, record, fingerprints = read_model(path)
-        return cls(heads, scan, json.dumps(record), fingerprints)
-
-
-def objects_among(hits: Hits, head: Head, scan: ScanSettings) -> tuple[Floats, Floats]:
-    """Boxes and totals after suppression, best first."""
-    boxes = boxes_at(hits.places, head.frame.window, scan.levels_per_octave, hits.shifts)
-    kept, voted = suppress(boxes, hits.totals, scan)
-    return voted, hits.totals[kept]
+        return cls(**read_model(path).parts())
 
 
 def _check_number(name: str, value: Any, low: float, high: float) -> None:

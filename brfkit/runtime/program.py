@@ -1,12 +1,14 @@
 """A cascade laid out for the scanner's kernel."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.arrays import Array
-from brfkit.cascade import WEIGHT, Cascade
 from brfkit.kernels.simd import PERMUTE_SPAN
+from brfkit.model.cascade import WEIGHT, Cascade
+from brfkit.model.view import View
+from brfkit.support.arrays import Array
 
 
 class Program(NamedTuple):
@@ -30,6 +32,11 @@ class Program(NamedTuple):
     real_tables: Array | None
     floors: Array
     restarts: Array
+
+
+@lru_cache(maxsize=256)
+def program_of(view: View) -> Program:
+    return compile_cascade(view.cascade, view.frame.dtype == np.uint8 and not view.frame.has_gains)
 
 
 def compile_cascade(cascade: Cascade, plain_bytes: bool) -> Program:

@@ -5,14 +5,14 @@ import math
 
 import numpy as np
 
-from brfkit.arrays import Array, Bytes
 from brfkit.runtime.resample import halve, resample, resample_patches
+from brfkit.support.arrays import Array, Bytes
 
 
 class Pyramid:
     """Level n of the pyramid shrinks the image by 2 ** (n / levels_per_octave).
 
-    The grid of scales is fixed, so a range of object sizes only picks levels from it, and heads
+    The grid of scales is fixed, so a range of object sizes only picks levels from it, and views
     can share them. Levels below 0 enlarge. Each level is resampled from the octave above it.
     """
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from brfkit.arrays import Array, Bytes
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.kernels.simd import (
     BYTE_LANES,
@@ -15,6 +14,7 @@ from brfkit.kernels.simd import (
     store,
     store_clipped,
 )
+from brfkit.support.arrays import Array, Bytes
 
 _WORD_LANES = BYTE_LANES // 2
 _RUN = PERMUTE_SPAN // 2

@@ -8,8 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from brfkit.arrays import Array
-from brfkit.cascade import COLUMN, PLANE, ROW, WEIGHT
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.kernels.simd import (
     BYTE_LANES,
@@ -26,7 +24,9 @@ from brfkit.kernels.simd import (
     store,
     where,
 )
+from brfkit.model.cascade import COLUMN, PLANE, ROW, WEIGHT
 from brfkit.runtime.program import Program
+from brfkit.support.arrays import Array
 
 _SELECTED_ENTRIES = 8
 """Up to this size, choosing among a table's entries is quicker than fetching them by lane."""

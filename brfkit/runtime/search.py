@@ -1,4 +1,4 @@
-"""Running heads over a pyramid: which windows there are, and which of them survive."""
+"""Running views over a pyramid: which windows there are, and which of them survive."""
 
 import math
 from collections import defaultdict
@@ -9,14 +9,16 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from brfkit.arrays import Array, Bytes, Floats
 from brfkit.errors import SpecError
-from brfkit.parallel import ordered_map
-from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import MAX_ENLARGEMENT, Head
+from brfkit.model.frame import Frame
+from brfkit.model.view import MAX_ENLARGEMENT, View
+from brfkit.model.window import Window
+from brfkit.runtime.box_regression import shifts
+from brfkit.runtime.program import program_of
 from brfkit.runtime.pyramid import Pyramid, nearest_level, shrink_at
 from brfkit.runtime.scan import scan_planes
-from brfkit.window import Window
+from brfkit.support.arrays import Array, Bytes, Floats
+from brfkit.support.parallel import ordered_map
 
 _BAND_CELLS = 100_000
 """Levels are scanned in bands of about this many cells, which bounds memory and stays in cache."""
@@ -36,13 +38,13 @@ class Grid(NamedTuple):
 class Hits:
     """The windows that survive a cascade, ordered by level, row and column.
 
-    places: int (n, 3) level, row and column. totals: (n,) sums of look-ups.
-    shifts: (n, 4) from the head's box regression, or (n, 0) if it has none.
+    places: int (n, 3) level, row and column. raw_scores: (n,) sums of look-ups.
+    shifts: (n, 4) from the view's box regression, or (n, 0) if it has none.
     windows, lookups: how many windows were scanned, and the table look-ups that they needed.
     """
 
     places: Array
-    totals: Floats
+    raw_scores: Floats
     shifts: Floats
     windows: int
     lookups: int
@@ -113,7 +115,7 @@ def _pixels_under(
 
 
 class _Band(NamedTuple):
-    """A block of cells whose planes some heads share, and each head's windows within it."""
+    """A block of cells whose planes some views share, and each view's windows within it."""
 
     level: int
     block: tuple[int, int, int, int]
@@ -122,26 +124,26 @@ class _Band(NamedTuple):
 
 def search(
     pyramid: Pyramid,
-    heads: Sequence[Head],
+    views: Sequence[View],
     levels_per_octave: int,
     min_size: float | None = None,
     max_size: float | None = None,
     threads: int = 1,
 ) -> list[Hits]:
-    """The survivors of each head. The result does not depend on `threads` or on other heads."""
-    requests = tuple((head.frame, min_size or head.min_size) for head in heads)
+    """The survivors of each view. The result does not depend on `threads` or on other views."""
+    requests = tuple((view.frame, min_size or view.min_size) for view in views)
     size = pyramid.height, pyramid.width
     bands, cells = _plan(requests, size, levels_per_octave, max_size)
 
     def scan_band(band: _Band) -> list[tuple[Array, int]]:
-        frame = heads[band.windows[0][0]].frame
+        frame = views[band.windows[0][0]].frame
         image = _pixels_under(pyramid, frame, shrink_at(band.level, levels_per_octave), *band.block)
         planes = frame.planes(image)
-        return [_scan_head(heads[index], image, planes, *area) for index, *area in band.windows]
+        return [_scan_view(views[index], image, planes, *area) for index, *area in band.windows]
 
-    found: list[list[Array]] = [[np.empty((0, 7 if head.regression else 3))] for head in heads]
-    origins: list[list[tuple[int, ...]]] = [[(0, 0, 0)] for _ in heads]
-    windows, lookups = [0] * len(heads), [0] * len(heads)
+    found: list[list[Array]] = [[np.empty((0, 7 if view.regression else 3))] for view in views]
+    origins: list[list[tuple[int, ...]]] = [[(0, 0, 0)] for _ in views]
+    windows, lookups = [0] * len(views), [0] * len(views)
     threads = min(threads, 1 + cells // _CELLS_FOR_A_THREAD)
     for band, results in zip(bands, ordered_map(scan_band, bands, threads), strict=True):
         for (index, rows, columns), (survivors, count) in zip(band.windows, results, strict=True):
@@ -158,17 +160,22 @@ def search(
     return hits
 
 
-def _scan_head(
-    head: Head, image: Bytes, planes: Array, rows: range, columns: range
+def _scan_view(
+    view: View, image: Bytes, planes: Array, rows: range, columns: range
 ) -> tuple[Array, int]:
-    """As `scan_planes`, with four more columns of shifts if the head has a box regression."""
-    gains = head.frame.gains(image)
-    survivors, lookups = scan_planes(head.program, planes, gains, rows, columns)
-    if head.regression is None:
+    """As `scan_planes`, with four more columns of shifts if the view has a box regression."""
+    gains = view.frame.gains(image)
+    survivors, lookups = scan_planes(program_of(view), planes, gains, rows, columns)
+    if view.regression is None:
         return survivors, lookups
     if not len(survivors):
         return survivors.reshape(0, 7), lookups
-    return np.hstack([survivors, head.regression.shifts(planes, gains, survivors)]), lookups
+    return np.hstack(
+        [
+            survivors,
+            shifts(planes, gains, survivors, view.regression.probes, view.regression.coefficients),
+        ]
+    ), lookups
 
 
 @lru_cache(maxsize=64)
@@ -178,7 +185,7 @@ def _plan(
     levels_per_octave: int,
     max_size: float | None,
 ) -> tuple[list[_Band], int]:
-    """The bands to scan, and their cells in all. Heads with the same planes share bands."""
+    """The bands to scan, and their cells in all. Views with the same planes share bands."""
     sharing: dict[tuple[object, ...], list[tuple[int, Window, Grid]]] = defaultdict(list)
     for index, (frame, min_size) in enumerate(requests):
         window = frame.window

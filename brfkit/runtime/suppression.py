@@ -9,9 +9,9 @@ Each step compares one kept box with the other windows, so ONNX needs no n x n m
 
 import numpy as np
 
-from brfkit.arrays import Array, Floats
 from brfkit.kernels.jit import inlined, kernel
-from brfkit.settings import ScanSettings
+from brfkit.model.scan_settings import ScanSettings
+from brfkit.support.arrays import Array, Floats
 
 # Windows on a grid overlap by simple fractions. These limits avoid them, so that no decision
 # hangs on how a runtime rounds.

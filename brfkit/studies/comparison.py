@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 from brfkit.datasets.read import PathLike
-from brfkit.progress import Progress
 from brfkit.studies import exports
 from brfkit.studies.executors import executor_for, outcomes
 from brfkit.studies.folder import StudyFolder
@@ -14,6 +13,7 @@ from brfkit.studies.results import Results, gather
 from brfkit.studies.runs import plan
 from brfkit.studies.study import StudySource, load_study
 from brfkit.studies.study_report import report_files, report_names
+from brfkit.support.progress import Progress
 
 _EXPORTS = {
     "runs.csv": exports.runs_csv,

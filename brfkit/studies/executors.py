@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from brfkit.errors import BrfkitError
-from brfkit.progress import Progress
 from brfkit.studies.runs import Run
 from brfkit.studies.worker import Result, perform
+from brfkit.support.progress import Progress
 
 _CONNECT_SECONDS = 10
 

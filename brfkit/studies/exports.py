@@ -11,7 +11,7 @@ import attrs
 
 from brfkit.studies.keys import versions
 from brfkit.studies.results import Entry, Ranking, Results
-from brfkit.text import spreadsheet_text
+from brfkit.support.text import spreadsheet_text
 
 Row = dict[str, Any]
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from brfkit.errors import BrfkitError
-from brfkit.files import check_writable, read_bytes, write_atomically
 from brfkit.studies.keys import digest
+from brfkit.support.files import check_writable, read_bytes, write_atomically
 
 
 class StudyFolder:

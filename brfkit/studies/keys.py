@@ -12,15 +12,15 @@ from typing import Any
 
 import attrs
 
-from brfkit.contracts import Importer, Part
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import DataError
-from brfkit.exchange import load
-from brfkit.files import read_bytes
-from brfkit.hookspecs import PROJECT
-from brfkit.registry import installed
-from brfkit.spec import load_spec
+from brfkit.exchange import Importer, load
+from brfkit.parts.hookspecs import PROJECT
+from brfkit.parts.part import Part
+from brfkit.parts.registry import installed
 from brfkit.studies.runs import Run, Training
+from brfkit.support.files import read_bytes
+from brfkit.training.spec import load_spec
 from brfkit.version import __version__
 
 _RESULT_FORMAT = 1
@@ -79,7 +79,7 @@ class Keys:
             parts = [type(table) for table in tables if isinstance(table, Part)]
             model = [run.model.spec, run.model.seed, self._dataset(run.model.data)]
         else:
-            parts = [type(head.frame.feature) for head in load(run.model).heads]
+            parts = [type(view.frame.feature) for view in load(run.model).views]
             parts += [entry.part for entry in installed().of_kind(Importer)]
             model = [self._file(run.model)]
         tests = [[self._dataset(test.data), attrs.asdict(test.protocol)] for test in run.data.tests]

@@ -6,8 +6,6 @@ from typing import Any
 import attrs
 import numpy as np
 
-from brfkit.arrays import Bytes, Floats
-from brfkit.boxes import Similarity, iou
 from brfkit.datasets.dataset import Dataset
 from brfkit.evaluation.curve import Curve
 from brfkit.evaluation.evaluate import Evaluation, measure
@@ -15,6 +13,8 @@ from brfkit.evaluation.matching import uiuc_similarity
 from brfkit.evaluation.timing import timed_detections
 from brfkit.runtime.detector import Detector
 from brfkit.studies.tables import Rule
+from brfkit.support.arrays import Bytes, Floats
+from brfkit.support.boxes import Similarity, iou
 
 RECALLS = np.linspace(0, 1, 201)
 FALSE_ALARM_RATES = np.logspace(-3, 1, 81)

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from brfkit.arrays import Floats
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.drawing import close_up
 from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.evaluation.pairing import pairs
-from brfkit.runtime.detector import Detections
+from brfkit.media.drawing import close_up
+from brfkit.runtime.detections import Detections
 from brfkit.studies.measuring import Protocol
+from brfkit.support.arrays import Floats
 
 _PICTURE_SIDE = 192
 _CONTEXT = 1.8

@@ -8,13 +8,13 @@ import attrs
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike
 from brfkit.evaluation.evaluate import Evaluation, examine
-from brfkit.files import check_writable, write_atomically
-from brfkit.progress import Progress
 from brfkit.runtime.detector import Detector
 from brfkit.studies import plots
 from brfkit.studies.measuring import Protocol, sampled_curves, scan_costs
 from brfkit.studies.mistakes import mistakes
 from brfkit.studies.pages import render
+from brfkit.support.files import check_writable, write_atomically
+from brfkit.support.progress import Progress
 
 _GALLERY_SIZE = 18
 _TIMED_IMAGES = 10

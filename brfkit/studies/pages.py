@@ -11,7 +11,7 @@ from markupsafe import Markup
 from brfkit.evaluation.headings import HEADINGS
 from brfkit.studies.keys import versions
 from brfkit.studies.plots import TITLES
-from brfkit.text import printable
+from brfkit.support.text import printable
 
 _FORMATS = {
     "objects": ",.0f",

@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from brfkit.arrays import Floats
 from brfkit.studies.measuring import FALSE_ALARM_RATES, RECALLS
 from brfkit.studies.noise import Spread
-from brfkit.text import printable
+from brfkit.support.arrays import Floats
+from brfkit.support.text import printable
 
 COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7"),

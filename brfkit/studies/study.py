@@ -14,8 +14,7 @@ from brfkit.datasets.read import PathLike, read_dataset
 from brfkit.errors import BrfkitError, SpecError, suggest
 from brfkit.evaluation.evaluate import names_in_data
 from brfkit.exchange import load
-from brfkit.options import build
-from brfkit.spec import Spec, load_spec, presets, read_toml
+from brfkit.parts.options import build
 from brfkit.studies.measuring import Protocol
 from brfkit.studies.tables import (
     BaselineTable,
@@ -33,6 +32,7 @@ from brfkit.studies.tables import (
     plain,
     tables,
 )
+from brfkit.training.spec import Spec, load_spec, presets, read_toml
 
 StudySource = Mapping[str, Any] | PathLike
 

@@ -8,8 +8,8 @@ import attrs
 import numpy as np
 
 from brfkit.errors import SpecError
-from brfkit.options import build, option
-from brfkit.spec import Spec
+from brfkit.parts.options import build, option
+from brfkit.training.spec import Spec
 
 T = TypeVar("T")
 

@@ -35,7 +35,7 @@ def perform(run: Run, key: str) -> Result:
         model = {
             "train_seconds": seconds,
             "model_bytes": _saved_size(detector),
-            "weak_learners": sum(len(head.cascade) for head in detector.heads),
+            "weak_learners": sum(len(view.cascade) for view in detector.views),
         }
         tests = [_try_on(test, detector) for test in run.data.tests]
         _check_inputs(run, key)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from brfkit.arrays import Floats
-from brfkit.contracts import Booster
+from brfkit.support.arrays import Floats
 from brfkit.testing.comparing import same_cascades, untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
-from brfkit.training.boosting import Boosting
+from brfkit.training.boosting.boosting import Boosting
+from brfkit.training.contracts import Booster
 
 _DRAFT = 0.005
 

@@ -1,10 +1,10 @@
 """Checks of a bootstrap strategy."""
 
-from brfkit.cascade import Cascade
-from brfkit.contracts import Bootstrap
+from brfkit.model.cascade import Cascade
 from brfkit.testing.comparing import untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
+from brfkit.training.contracts import Bootstrap
 
 _DRAFT = 0.01
 _LEAST_KEPT = 0.8

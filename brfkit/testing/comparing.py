@@ -7,10 +7,10 @@ from unittest import SkipTest
 
 import numpy as np
 
-from brfkit.arrays import Array, Bytes
-from brfkit.cascade import Cascade
-from brfkit.exporters.onnx_exporter import Onnx, OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import Onnx, OnnxRunner, same_detections
+from brfkit.model.cascade import Cascade
 from brfkit.runtime.detector import Detector
+from brfkit.support.arrays import Array, Bytes
 from brfkit.testing.failure import require
 
 

@@ -7,18 +7,20 @@ from unittest import SkipTest
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from brfkit.arrays import Array, Bytes
-from brfkit.cascade import Cascade, Split, WeakLearner, probes_fit
-from brfkit.contracts import Feature
+from brfkit.model.calibration import Calibration
+from brfkit.model.cascade import Cascade, Split, WeakLearner, probes_fit
+from brfkit.model.feature import Feature
+from brfkit.model.frame import Frame
+from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.view import View
+from brfkit.model.window import Window
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import Calibration, Head
+from brfkit.runtime.program import program_of
 from brfkit.runtime.scan import scan_planes
-from brfkit.settings import ScanSettings
+from brfkit.support.arrays import Array, Bytes
 from brfkit.testing.comparing import require_same_in_onnx, untouched
 from brfkit.testing.failure import require
-from brfkit.training.samples import Samples
-from brfkit.window import Window
+from brfkit.training.sampling.samples import Samples
 
 _ROWS, _COLUMNS = 7, 10
 """Unequal, so that a feature that confuses the two is caught."""
@@ -76,17 +78,17 @@ def check_shift_moves_responses(feature: Feature) -> None:
 def check_crop_scores_as_scan(feature: Feature) -> None:
     """A window cut out for training gets the total that the scanner gives it."""
     for frame in _frames(feature):
-        image, head = _image(frame), _random_head(frame)
+        image, view = _image(frame), _random_view(frame)
         rows, columns = frame.positions(image)
         planes, gains = frame.planes(image), frame.gains(image)
-        scanned, _ = scan_planes(head.program, planes, gains, range(rows), range(columns))
+        scanned, _ = scan_planes(program_of(view), planes, gains, range(rows), range(columns))
         cell = frame.window.cell
         crops = sliding_window_view(image, frame.patch_shape)[0, ::cell, ::cell]
         samples = Samples.from_patches(
             frame, ((c, 0) for row in crops for c in row), rows * columns
         )
         require(
-            np.array_equal(samples.totals(head.cascade)[samples.gains > 0], scanned[:, 2]),
+            np.array_equal(samples.totals(view.cascade)[samples.gains > 0], scanned[:, 2]),
             f"With {_describe(frame)}, windows score differently when they are cut out, so "
             "training would not see what the scanner does. Responses must depend only on the "
             f"window and the {frame.margin} pixels around it that `margin` declares.",
@@ -99,7 +101,7 @@ def check_onnx_matches(feature: Feature) -> None:
         raise SkipTest(f"{feature.name} has no `onnx_planes`, so its models cannot be exported.")
     for frame in _frames(feature):
         require_same_in_onnx(
-            Detector((_random_head(frame),), ScanSettings()),
+            Detector.of([_random_view(frame)], ScanSettings(), Calibration(slope=1e-3)),
             _noise((64, 80, 3)),
             f"With {_describe(frame)}, the exported graph detects differently. `onnx_planes` and "
             "`onnx_gains` must equal `planes` and `gains` exactly. The graph's pixels are float32, "
@@ -146,14 +148,14 @@ def _responses(frame: Frame, image: Bytes, probes: Array) -> Array:
     return samples.responses(probes).reshape(-1, rows, columns)
 
 
-def _random_head(frame: Frame) -> Head:
+def _random_view(frame: Frame) -> View:
     """It rejects nothing, and splits at medians, so the least change in a plane moves a total."""
     probes = _probes(frame, _LEARNERS * _TESTS)
     medians = np.median(_responses(frame, _image(frame), probes), axis=(1, 2))
     tables = np.random.default_rng(0).integers(-100, 100, (_LEARNERS, 2**_TESTS), dtype=np.int8)
     splits = map(Split, np.split(probes, _LEARNERS), np.split(medians, _LEARNERS))
     cascade = Cascade.of(map(WeakLearner, splits, tables))
-    return Head("anything", frame, cascade, frame.window.box_side, Calibration(slope=1e-3))
+    return View("anything", frame, cascade, frame.window.box_side)
 
 
 CHECKS = (

@@ -4,8 +4,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import SkipTest
 
-from brfkit.contracts import Exporter, Reader
+from brfkit.datasets.reader import Reader
 from brfkit.errors import ModelError
+from brfkit.exchange import Exporter
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import trained
 

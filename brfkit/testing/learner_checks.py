@@ -4,12 +4,12 @@ from itertools import islice
 
 import numpy as np
 
-from brfkit.cascade import Split
-from brfkit.contracts import Learner
+from brfkit.model.cascade import Split
 from brfkit.testing.comparing import untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
-from brfkit.training.boosting import Boosting
+from brfkit.training.boosting.boosting import Boosting
+from brfkit.training.contracts import Learner
 
 _SPLITS = 40
 

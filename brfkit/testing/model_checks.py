@@ -5,11 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from brfkit.contracts import Part
 from brfkit.evaluation.evaluate import evaluate
 from brfkit.exchange import load
-from brfkit.exporters.onnx_exporter import same_detections
-from brfkit.images import read_image
+from brfkit.exporters.onnx.exporter import same_detections
+from brfkit.media.images import read_image
+from brfkit.parts.part import Part
 from brfkit.testing.comparing import require_same_in_onnx, same_cascades
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import offered, train_with, trained, unseen_scenes
@@ -32,7 +32,7 @@ def check_finds_objects(part: Part, overrides: Mapping[str, Any] | None = None) 
 def check_seed_repeats(part: Part) -> None:
     """Training twice with one seed gives one cascade."""
     require(
-        same_cascades(trained(part).heads[0].cascade, train_with(part).heads[0].cascade),
+        same_cascades(trained(part).views[0].cascade, train_with(part).views[0].cascade),
         "One seed gave two different models. Take all randomness from the generator that brfkit "
         "hands over (`rng`, `boosting.rng`, `task.rng` or `trainer.rng`), and keep no state.",
     )

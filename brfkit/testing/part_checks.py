@@ -4,7 +4,7 @@ from typing import Any
 
 import attrs
 
-from brfkit.contracts import Part
+from brfkit.parts.part import Part
 from brfkit.testing.failure import require
 
 

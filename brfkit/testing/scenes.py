@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from brfkit.arrays import Array, Rng
-from brfkit.boxes import intersections
 from brfkit.datasets.dataset import Dataset
+from brfkit.support.arrays import Array, Rng
+from brfkit.support.boxes import intersections
 
 _CANVAS = 96
 _Pen = ImageDraw.ImageDraw

@@ -5,8 +5,8 @@ from typing import Any
 
 import attrs
 
-from brfkit.contracts import Part
 from brfkit.errors import PluginError
+from brfkit.parts.part import Part
 from brfkit.testing import (
     booster_checks,
     bootstrap_checks,

@@ -5,16 +5,16 @@ from contextlib import AbstractContextManager, nullcontext
 from functools import cache, lru_cache
 from typing import Any
 
-from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
-from brfkit.progress import Progress
-from brfkit.registry import installed, part_table, using_parts
+from brfkit.parts.part import Part
+from brfkit.parts.registry import installed, part_table, using_parts
 from brfkit.runtime.detector import Detector
-from brfkit.spec import Spec, load_spec
+from brfkit.support.progress import Progress
 from brfkit.testing.scenes import generated_scenes
 from brfkit.training.job import Job
-from brfkit.training.positives import cut_positives
-from brfkit.training.scenes import ImageStore
+from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.scenes import ImageStore
+from brfkit.training.spec import Spec, load_spec
 from brfkit.training.train import train
 from brfkit.training.trainer import Trainer
 from brfkit.training.window_choice import choose_geometry

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 import attrs
 import numpy as np
 
-from brfkit.arrays import Rng
-from brfkit.cascade import Cascade
 from brfkit.errors import SpecError
-from brfkit.progress import Progress
-from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import Head
-from brfkit.spec import Spec
-from brfkit.training.scenes import Scene
+from brfkit.model.cascade import Cascade
+from brfkit.model.frame import Frame
+from brfkit.model.view import View
+from brfkit.runtime.detector import Detector
+from brfkit.support.arrays import Rng
+from brfkit.support.progress import Progress
+from brfkit.training.sampling.scenes import Scene
+from brfkit.training.spec import Spec
 from brfkit.training.window_choice import Geometry
 
 _BOXES_A_THREAD = 70
@@ -50,11 +51,14 @@ class Job:
         )
         return self.threads if 2 * large > len(scenes) else 1
 
-    def head(self, cascade: Cascade) -> Head:
-        return Head(self.label, self.frame, cascade, self.geometry.min_size)
+    def view(self, cascade: Cascade) -> View:
+        return View(self.label, self.frame, cascade, self.geometry.min_size)
+
+    def detector(self, view: View) -> Detector:
+        return Detector.of([view], self.spec.scan)
 
     def rng(self, seed: int, stream: int = 0) -> Rng:
-        """Seeded by label too, so that a head does not depend on which others are trained."""
+        """Seeded by label too, so that a view does not depend on which others are trained."""
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise SpecError(f"seed: expected a whole number from 0, got {seed!r}.")
         return np.random.default_rng(

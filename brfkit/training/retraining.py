@@ -4,10 +4,10 @@ from abc import abstractmethod
 
 import attrs
 
-from brfkit.cascade import Cascade
-from brfkit.contracts import Bootstrap
-from brfkit.options import option
-from brfkit.training.mining import Mined
+from brfkit.model.cascade import Cascade
+from brfkit.parts.options import option
+from brfkit.training.contracts import Bootstrap
+from brfkit.training.sampling.mining import Mined
 from brfkit.training.trainer import Trainer
 
 _LAST_BREADTH, _NARROWING = 0.7, 0.7

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from brfkit.arrays import Floats, Rng
-from brfkit.runtime.box_regression import BoxRegression
-from brfkit.runtime.frame import Frame
-from brfkit.training.positives import Positives
+from brfkit.model.box_regression import BoxRegression
+from brfkit.model.frame import Frame
+from brfkit.support.arrays import Floats, Rng
+from brfkit.training.sampling.positives import Positives
 
 _PROBES, _SAMPLES = 512, 8000
 _PENALTIES = 0.03, 0.1, 0.3, 1, 3, 10, 100

@@ -6,25 +6,26 @@ from typing import Any
 import attrs
 import numpy as np
 
-from brfkit.cascade import Cascade
-from brfkit.contracts import Part
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError
-from brfkit.parallel import thread_count
-from brfkit.progress import Progress
-from brfkit.registry import installed
+from brfkit.model.calibration import Calibration
+from brfkit.model.cascade import Cascade
+from brfkit.model.view import View
+from brfkit.parts.part import Part
+from brfkit.parts.registry import installed
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.head import Head
-from brfkit.spec import TABLES, Spec, SpecSource, load_spec
-from brfkit.training.fingerprints import fingerprints
-from brfkit.training.folds import choose_folds, divisible
+from brfkit.support.parallel import thread_count
+from brfkit.support.progress import Progress
+from brfkit.training.calibration.folds import choose_folds, divisible
+from brfkit.training.calibration.validation import calibrate, try_out
 from brfkit.training.job import Job
-from brfkit.training.positives import cut_positives
+from brfkit.training.refining.fingerprints import fingerprints
 from brfkit.training.ridge import fit_boxes
-from brfkit.training.scenes import ImageStore, Scene
+from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.scenes import ImageStore, Scene
+from brfkit.training.spec import TABLES, Spec, SpecSource, load_spec
 from brfkit.training.trainer import Trainer
-from brfkit.training.validation import calibrate, try_out
 from brfkit.training.window_choice import choose_geometry
 
 MIN_OBJECTS = 3
@@ -61,11 +62,12 @@ def train(
         for label in data.labels
     ]
     store = ImageStore([job.geometry for job in jobs], spec.scan.levels_per_octave)
-    heads, summaries = [], {}
+    views, calibrations, summaries = [], [], {}
     for job in jobs:
         scenes = [store.scene(example, job.label, job.geometry) for example in data]
-        head, summary = _train_head(scenes, job, seed)
-        heads.append(head)
+        view, calibration, summary = _train_view(scenes, job, seed)
+        views.append(view)
+        calibrations.append(calibration)
         summaries[job.label] = summary | {"out_of_reach": counts[job.label] - summary["objects"]}
     record = {
         "spec": spec.to_dict(),
@@ -73,10 +75,19 @@ def train(
         "plugins": _plugin_versions(spec),
         "training": {"images": len(data), "classes": summaries, "left_out": left_out},
     }
-    return Detector(tuple(heads), spec.scan, json.dumps(record), np.unique(fingerprints(data)))
+    return Detector(
+        data.labels,
+        tuple(calibrations),
+        tuple(views),
+        spec.scan,
+        record_json=json.dumps(record),
+        fingerprints=np.unique(fingerprints(data)),
+    )
 
 
-def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[str, Any]]:
+def _train_view(
+    scenes: list[Scene], job: Job, seed: int
+) -> tuple[View, Calibration, dict[str, Any]]:
     rng, strategy = job.rng(seed), job.spec.bootstrap
     scenes, folds, for_good = choose_folds(
         divisible(scenes, job.label), job.spec.validation.share, rng
@@ -97,21 +108,25 @@ def _train_head(scenes: list[Scene], job: Job, seed: int) -> tuple[Head, dict[st
 
     trials = []
     for fold in folds:
-        head = job.head(cascade if for_good else cascade_without(fold))
-        trials += try_out([head], [scene for scene in scenes if scene.fold == fold], job, rng)[0]
+        view = job.view(cascade if for_good else cascade_without(fold))
+        trials += try_out([view], [scene for scene in scenes if scene.fold == fold], job, rng)[0]
     calibration, figures = calibrate(trials, job.spec)
-    head = attrs.evolve(job.head(cascade), calibration=calibration)
+    view = job.view(cascade)
     if job.spec.window.regression and any(len(s.objects) and not s.is_crop for s in scenes):
-        head = attrs.evolve(head, regression=fit_boxes(positives, job.frame, rng))
-    return head, {
-        "positives": len(trainer.positives),
-        "negatives": len(trainer.negatives),
-        "minings": trainer.minings,
-        "objects": sum(len(scene.objects) for scene in scenes),
-        "share_gated": positives.share_gated,
-        "mirrored": positives.mirrored,
-        "validation": figures | {"folds": len(folds)},
-    }
+        view = attrs.evolve(view, regression=fit_boxes(positives, job.frame, rng))
+    return (
+        view,
+        calibration,
+        {
+            "positives": len(trainer.positives),
+            "negatives": len(trainer.negatives),
+            "minings": trainer.minings,
+            "objects": sum(len(scene.objects) for scene in scenes),
+            "share_gated": positives.share_gated,
+            "mirrored": positives.mirrored,
+            "validation": figures | {"folds": len(folds)},
+        },
+    )
 
 
 def _plugin_versions(spec: Spec) -> dict[str, str]:

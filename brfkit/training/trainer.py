@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from brfkit.arrays import Rng
-from brfkit.cascade import Cascade
 from brfkit.errors import DataError
-from brfkit.training.boosting import Task
+from brfkit.model.cascade import Cascade
+from brfkit.support.arrays import Rng
+from brfkit.training.boosting.boosting import Task
 from brfkit.training.job import Job
-from brfkit.training.mining import Mined, Wanted, mine, mine_worst
-from brfkit.training.positives import cut_positives, cut_untidy
-from brfkit.training.samples import Samples
-from brfkit.training.scenes import Scene, field_of
+from brfkit.training.sampling.mining import Mined, Wanted, mine, mine_worst
+from brfkit.training.sampling.positives import cut_positives, cut_untidy
+from brfkit.training.sampling.samples import Samples
+from brfkit.training.sampling.scenes import Scene, field_of
 
 
 class Trainer:

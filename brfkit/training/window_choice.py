@@ -7,14 +7,14 @@ from itertools import compress
 import attrs
 import numpy as np
 
-from brfkit.arrays import Floats, Mask
-from brfkit.boxes import areas, sides
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.images import read_pixels
-from brfkit.runtime.frame import Frame
+from brfkit.media.images import read_pixels
+from brfkit.model.frame import Frame
+from brfkit.model.window import MAX_CELLS, Window
 from brfkit.runtime.pyramid import nearest_level, shrink_at
-from brfkit.spec import Spec
-from brfkit.window import MAX_CELLS, Window
+from brfkit.support.arrays import Floats, Mask
+from brfkit.support.boxes import areas, sides
+from brfkit.training.spec import Spec
 
 _FINE_BELOW = 44
 """Objects smaller than this many pixels, as the root of their area, get 2-pixel cells."""

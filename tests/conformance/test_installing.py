@@ -7,8 +7,8 @@ from unittest import SkipTest
 import pytest
 
 import brfkit
+from brfkit.parts.registry import installed
 from brfkit.plugin import using_parts
-from brfkit.registry import installed
 from brfkit.testing import checks_for
 from tests.conformance.parts import Tones
 from tests.helpers import QUICK

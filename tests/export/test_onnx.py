@@ -9,24 +9,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import brfkit
-from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
-from brfkit.exporters.onnx_file import onnx_model
+from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.file import onnx_model
+from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
+from brfkit.model.frame import Frame
 from brfkit.plugin import using_parts
-from brfkit.runtime.frame import Frame
-from brfkit.settings import ScanSettings
 from brfkit.testing import generated_scenes
-from tests.runtime.random_models import random_head, random_image
+from tests.runtime.random_models import detector_of, random_image, random_view
 
 
 @given(st.integers(0, 2**32).map(np.random.default_rng), st.integers(1, 3), st.booleans())
 @settings(max_examples=25)
-def test_random_models_give_the_same_detections(rng, heads, voting):
-    heads = tuple(random_head(rng, rng.random() < 0.3, str(index)) for index in range(heads))
-    detector = brfkit.Detector(heads, ScanSettings(int(rng.integers(1, 6)), voting=voting))
+def test_random_models_give_the_same_detections(rng, views, voting):
+    feature = Haar(float(rng.choice([0, 10]))) if rng.random() < 0.3 else Hog()
+    views = tuple(random_view(rng, feature, str(index)) for index in range(views))
+    detector = detector_of(views, int(rng.integers(1, 6)), voting=voting)
     sizes = [(None, None), (9, 30), (45, None)][rng.integers(3)]
     cells = int(rng.choice([1, 60_000]))
-    with mock.patch.multiple("brfkit.exporters.onnx_search", _BAND_CELLS=cells, _BAND_WINDOWS=1):
+    with mock.patch.multiple("brfkit.exporters.onnx.search", _BAND_CELLS=cells, _BAND_WINDOWS=1):
         graph = OnnxRunner(onnx_model(detector, *sizes), detector.labels)
     for shape in rng.integers(1, 90, (3, 2)).tolist():
         image = random_image(rng, *shape, colour=rng.random() < 0.5)
@@ -61,9 +62,9 @@ def test_a_graph_that_differs_is_not_written(detector, tmp_path):
         def onnx_planes(self, image, cell):
             return (super().onnx_planes(image, cell) * 0.9).floor()
 
-    head = attrs.evolve(detector.heads[0], frame=Frame(Careless(), detector.heads[0].frame.window))
+    view = attrs.evolve(detector.views[0], frame=Frame(Careless(), detector.views[0].frame.window))
     with using_parts(Careless), pytest.raises(brfkit.PluginError, match="onnx_planes"):
-        brfkit.export(attrs.evolve(detector, heads=(head,)), tmp_path / "model.onnx")
+        brfkit.export(attrs.evolve(detector, views=(view,)), tmp_path / "model.onnx")
     assert not list(tmp_path.iterdir())
 
 

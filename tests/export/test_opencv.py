@@ -12,12 +12,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import brfkit
-from brfkit.boxes import iou
-from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
-from brfkit.exporters.onnx_file import onnx_model
+from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.file import onnx_model
 from brfkit.opencv import CascadeClassifier
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
+from brfkit.runtime.program import program_of
 from brfkit.runtime.scan import scan_planes
+from brfkit.support.boxes import iou
 from brfkit.testing import generated_scenes
 from tests.helpers import QUICK, assert_same_detections, without_boxes
 
@@ -106,9 +107,11 @@ def test_an_imported_cascade_is_a_detector(path, tmp_path):
 )
 def test_imported_cascades_export_to_onnx(path):
     detector = brfkit.load(path)
-    head = detector.heads[0]
-    early = head.cascade.prefix(sum(map(len, head.cascade.stages()[:6])))
-    detector = brfkit.Detector((type(head)("x", head.frame, early, head.min_size),), detector.scan)
+    view = detector.views[0]
+    early = view.cascade.prefix(sum(map(len, view.cascade.stages()[:6])))
+    detector = brfkit.Detector.of(
+        [type(view)("x", view.frame, early, view.min_size)], detector.scan
+    )
     image = ASTRONAUT[60:161, 170:281]
     assert len(expected := detector.detect(image, 0))
     assert same_detections(
@@ -132,7 +135,7 @@ def trained(scenes):
 @pytest.fixture(scope="module")
 def exported(trained, tmp_path_factory):
     brfkit.export(trained, path := tmp_path_factory.mktemp("opencv") / "model.xml")
-    return trained.heads[0], path
+    return trained.views[0], path
 
 
 @pytest.mark.parametrize("strategy", [None, "boundary-shift", "appended-stage"])
@@ -143,18 +146,18 @@ def test_opencv_decides_each_window_as_brfkit_does(
     if strategy:
         unlabelled = without_boxes(example.image for example in generated_scenes(2, seed=8))
         detector = brfkit.refine(trained, scenes + unlabelled, strategy)
-        assert not np.array_equal(detector.heads[0].cascade.tables, trained.heads[0].cascade.tables)
+        assert not np.array_equal(detector.views[0].cascade.tables, trained.views[0].cascade.tables)
     brfkit.export(detector, path := tmp_path / "model.xml")
-    (head,) = detector.heads
-    classifier, window = cv2.CascadeClassifier(str(path)), head.frame.window
+    (view,) = detector.views
+    classifier, window = cv2.CascadeClassifier(str(path)), view.frame.window
     decisions = []
     for example in unseen_scenes:
         x1, y1, x2, y2 = example.boxes[0].astype(int)
         face = cv2.resize(example.image[y1:y2, x1:x2], (window.width, window.height))
         for shift, contrast in np.ndindex(8, 6):
             patch = np.roll(face, shift, axis=shift % 2) // (contrast + 1)
-            planes, gains = head.frame.planes(patch[None]), head.frame.gains(patch[None])
-            ours = len(scan_planes(head.program, planes, gains, range(1), range(1))[0])
+            planes, gains = view.frame.planes(patch[None]), view.frame.gains(patch[None])
+            ours = len(scan_planes(program_of(view), planes, gains, range(1), range(1))[0])
             # One more row and column keep OpenCV from losing the only window.
             theirs = rows(classifier.detectMultiScale(np.pad(patch, (0, 1)), 2, 0))
             decisions.append((ours, int([0, 0, window.width, window.height] in theirs)))
@@ -162,15 +165,15 @@ def test_opencv_decides_each_window_as_brfkit_does(
 
 
 def test_the_file_keeps_to_openmvs_subset(exported):
-    head, path = exported
+    view, path = exported
     text = path.read_text()
-    assert f"<stageNum>{len(head.cascade.stages())}<" in text
-    assert text.count("<maxWeakCount>") == len(head.cascade.stages()) + 1
+    assert f"<stageNum>{len(view.cascade.stages())}<" in text
+    assert text.count("<maxWeakCount>") == len(view.cascade.stages()) + 1
     rectangles = re.findall(r"<_>([^<\n]+)</_>", text)
-    assert len(rectangles) >= 2 * len(head.cascade)
+    assert len(rectangles) >= 2 * len(view.cascade)
     assert all(re.fullmatch(r"\d+ \d+ \d+ \d+ -?\d\.", entry) for entry in rectangles)
     np.testing.assert_array_equal(
-        brfkit.load(path).heads[0].cascade.thresholds, head.cascade.thresholds
+        brfkit.load(path).views[0].cascade.thresholds, view.cascade.thresholds
     )
 
 

@@ -3,13 +3,15 @@
 import numpy as np
 from PIL import Image
 
-from brfkit.cascade import Cascade, Split, WeakLearner
+from brfkit import Detector
 from brfkit.features.haar import Haar
-from brfkit.features.hog import Hog
-from brfkit.runtime.box_regression import BoxRegression
-from brfkit.runtime.frame import Frame
-from brfkit.runtime.head import Calibration, Head
-from brfkit.window import Window
+from brfkit.model.box_regression import BoxRegression
+from brfkit.model.calibration import Calibration
+from brfkit.model.cascade import Cascade, Split, WeakLearner
+from brfkit.model.frame import Frame
+from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.view import View
+from brfkit.model.window import Window
 
 
 def random_image(rng, height, width, colour=False):
@@ -33,16 +35,20 @@ def random_cascade(rng, draw_probes, spread, most_tests, count=6, real=False):
     return Cascade.of(learners)
 
 
-def random_head(rng, haar, label="thing"):
+def random_view(rng, feature, label="thing"):
+    haar = isinstance(feature, Haar)
     cell, channels = int(rng.choice([2, 4])), 1 if haar else int(rng.choice([1, 3]))
     rows, columns = rng.integers(3, 6, 2).tolist()
     box = (rng.uniform(0.8, 1.2, 2) * (rows * cell, columns * cell)).tolist()
     window = Window(rows, columns, cell, channels, *box, int(rng.integers(3)))
-    feature = Haar(float(rng.choice([0, 10]))) if haar else Hog()
     cascade = random_cascade(
         rng, lambda count: feature.probes(window, count, rng), *((0.05, 1) if haar else (20, 5))
     )
     coefficients = rng.normal(0, 0.2 if haar else 0.001, (8, 4)).astype(np.float32)
     regression = BoxRegression(feature.probes(window, 7, rng).astype(np.int16), coefficients)
     frame, regression = Frame(feature, window), regression if rng.random() < 0.5 else None
-    return Head(label, frame, cascade, window.box_side, Calibration(0.01), regression)
+    return View(label, frame, cascade, window.box_side, regression)
+
+
+def detector_of(views, *settings, **options):
+    return Detector.of(views, ScanSettings(*settings, **options), Calibration(0.01))

@@ -62,9 +62,9 @@ def hog_planes(image, cell):
     return np.clip(planes + [tone[2:-2, 2:-2] // 4 for tone in tones], 0, 255)
 
 
-def window_values(head, patch):
+def window_values(view, patch):
     """The planes of one window, and its gain."""
-    feature, cell = head.frame.feature, head.frame.window.cell
+    feature, cell = view.frame.feature, view.frame.window.cell
     if isinstance(feature, Hog):
         return hog_planes(patch, cell), np.float32(1)
     integral = np.pad(patch[0].cumsum(axis=0).cumsum(axis=1), (1, cell - 1))
@@ -103,9 +103,9 @@ def run_cascade(learners, planes, gain):
     return total, lookups
 
 
-def survivors(head, image, levels_per_octave, min_size, max_size):
+def survivors(view, image, levels_per_octave, min_size, max_size):
     """(level, row, column, total, box) of each surviving window, every window cut out alone."""
-    window, margin, learners = head.frame.window, head.frame.margin, list(head.cascade)
+    window, margin, learners = view.frame.window, view.frame.margin, list(view.cascade)
     octaves, (height, width) = [pixels(image, window.channels)], image.shape[:2]
     first, last = (
         round(math.log2(size / window.box_side) * levels_per_octave)
@@ -122,15 +122,15 @@ def survivors(head, image, levels_per_octave, min_size, max_size):
         for row in range(-window.overhang, rows + 1):
             for column in range(-window.overhang, columns + 1):
                 top, left = row * window.cell, column * window.cell
-                region = top - margin, left - margin, *head.frame.patch_shape[1:]
+                region = top - margin, left - margin, *view.frame.patch_shape[1:]
                 patch = resample(octaves[octave], shrink / 2**octave, *region)
-                values = window_values(head, patch)
+                values = window_values(view, patch)
                 total, _ = run_cascade(learners, *values)
                 if total is not None:
                     x, y = left + window.width / 2, top + window.height / 2
                     across, down = window.box_width / 2, window.box_height / 2
                     box = np.array([x - across, y - down, x + across, y + down])
-                    box += box_shifts(head.regression, *values) * 2 * [across, down, across, down]
+                    box += box_shifts(view.regression, *values) * 2 * [across, down, across, down]
                     yield level, row, column, total, box * shrink
 
 

@@ -9,12 +9,11 @@ import pytest
 from PIL import Image
 
 import brfkit
+from brfkit.features.hog import Hog
 from brfkit.runtime import search
-from brfkit.runtime.detector import Detector
-from brfkit.settings import ScanSettings
 from brfkit.testing import generated_scenes
 from tests.helpers import assert_same_detections
-from tests.runtime.random_models import random_head, random_image
+from tests.runtime.random_models import detector_of, random_image, random_view
 
 
 @pytest.fixture(scope="module")
@@ -61,16 +60,16 @@ def test_threads_and_bands_change_nothing(detector, large, monkeypatch):
     assert_same_detections(detector.detect(large, 0, threads=1), expected)
 
 
-def test_heads_that_share_planes_find_what_they_would_alone(monkeypatch):
+def test_views_that_share_planes_find_what_they_would_alone(monkeypatch):
     monkeypatch.setattr(search, "_BAND_CELLS", 1)
     rng = np.random.default_rng(0)
-    heads = tuple(random_head(rng, haar=index % 3 == 0, label=str(index)) for index in range(9))
-    assert len({head.frame.planes_key for head in heads}) < len(heads)
+    views = tuple(random_view(rng, Hog(), label=str(index)) for index in range(9))
+    assert len({view.frame.planes_key for view in views}) < len(views)
     image = random_image(rng, 230, 50, colour=True)
-    for head, hits in zip(heads, Detector(heads, ScanSettings()).search(image), strict=True):
-        (alone,) = Detector((head,), ScanSettings()).search(image)
+    for view, hits in zip(views, detector_of(views).search(image), strict=True):
+        (alone,) = detector_of([view]).search(image)
         np.testing.assert_array_equal(hits.places, alone.places)
-        np.testing.assert_array_equal(hits.totals, alone.totals)
+        np.testing.assert_array_equal(hits.raw_scores, alone.raw_scores)
 
 
 def test_many_threads_share_one_detector(detector, unseen_scenes):
@@ -94,9 +93,9 @@ def test_immutable_and_picklable(detector, large):
     assert_same_detections(copy.detect(large), detector.detect(large))
     for model in detector, copy:
         with pytest.raises(attrs.exceptions.FrozenInstanceError):
-            model.heads = ()
+            model.views = ()
         with pytest.raises(ValueError, match="read-only"):
-            model.heads[0].cascade.tables[0] = 1
+            model.views[0].cascade.tables[0] = 1
         model.record["seed"] = "changed"
         assert model.record["seed"] == 0
 

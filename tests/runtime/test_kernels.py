@@ -3,17 +3,18 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brfkit.cascade import Cascade, Split, WeakLearner
+from brfkit.features.haar import Haar
+from brfkit.features.hog import Hog
 from brfkit.features.hog_planes import hog_planes
-from brfkit.images import read_pixels
-from brfkit.runtime.detector import Detector
+from brfkit.media.images import read_pixels
+from brfkit.model.cascade import Cascade, Split, WeakLearner
+from brfkit.model.scan_settings import ScanSettings
 from brfkit.runtime.program import compile_cascade
 from brfkit.runtime.resample import halve, resample
 from brfkit.runtime.scan import scan_planes
 from brfkit.runtime.suppression import suppress
-from brfkit.settings import ScanSettings
 from tests.runtime import reference
-from tests.runtime.random_models import random_cascade, random_head, random_image
+from tests.runtime.random_models import detector_of, random_cascade, random_image, random_view
 
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 lengths = st.integers(1, 150)
@@ -111,17 +112,25 @@ def test_suppression(rng, count, overlap):
     np.testing.assert_allclose(voted, np.reshape([box for _, box in expected], (-1, 4)), atol=1e-9)
 
 
-@given(rngs, st.integers(1, 36), st.integers(1, 44), st.booleans(), st.integers(1, 4))
+@given(
+    rngs,
+    st.integers(1, 36),
+    st.integers(1, 44),
+    st.sampled_from([Hog(), Hog(), Haar(), Haar(10.0)]),
+    st.integers(1, 4),
+)
 @settings(max_examples=40)
-def test_whole_detector(rng, height, width, haar, levels):
-    head, image = random_head(rng, haar), random_image(rng, height, width, colour=True)
-    sizes = head.min_size * rng.uniform(0.8, 1.6), head.min_size * rng.uniform(1.6, 8)
-    detector = Detector((head,), ScanSettings(levels))
-    expected = list(reference.survivors(head, image, levels, *sizes))
+def test_whole_detector(rng, height, width, feature, levels):
+    view, image = random_view(rng, feature), random_image(rng, height, width, colour=True)
+    sizes = view.min_size * rng.uniform(0.8, 1.6), view.min_size * rng.uniform(1.6, 8)
+    detector = detector_of([view], levels)
+    expected = list(reference.survivors(view, image, levels, *sizes))
 
     (hits,) = detector.search(image, *sizes)
-    assert np.column_stack([hits.places, hits.totals]).tolist() == [list(r[:4]) for r in expected]
-    boxes, totals = np.reshape([row[4] for row in expected], (-1, 4)), hits.totals
+    assert np.column_stack([hits.places, hits.raw_scores]).tolist() == [
+        list(r[:4]) for r in expected
+    ]
+    boxes, totals = np.reshape([row[4] for row in expected], (-1, 4)), hits.raw_scores
     objects = reference.suppress(boxes, totals, detector.scan.overlap)
     found = detector.detect(image, 0, *sizes)
     np.testing.assert_allclose(found.boxes, np.reshape([b for _, b in objects], (-1, 4)), atol=1e-9)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import brfkit
-from brfkit.runtime.model_file import pack, unpack
+from brfkit.model.model_file import pack, unpack
 from tests.helpers import assert_same_detections
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -11,13 +11,13 @@ import brfkit
 from brfkit.bootstrap.none import NoBootstrap
 from brfkit.cli.studies import compare as compare_command
 from brfkit.evaluation.matching import uiuc_similarity
-from brfkit.registry import using_parts
+from brfkit.parts.registry import using_parts
 from brfkit.studies import keys
 from brfkit.studies.comparison import compare
 from brfkit.studies.runs import plan
 from brfkit.studies.study import load_study
 from brfkit.testing import generated_scenes
-from tests.helpers import write_coco
+from tests.helpers import relabelled, write_coco
 from tests.studies.helpers import Page, read_csv, untimed_runs
 
 
@@ -201,7 +201,7 @@ def test_an_image_is_hashed_again_only_when_it_changes(study, folder, monkeypatc
 
 
 def test_a_baseline_for_other_classes_scores_nothing(study, folder, detector):
-    cats = attrs.evolve(detector, heads=(attrs.evolve(detector.heads[0], label="cat"),))
+    cats = relabelled(detector, "cat")
     cats.save(folder / "cats.brf")
     study |= {"variants": [], "baselines": [{"path": folder / "cats.brf"}]}
     assert not compare(study, folder / "out").failures

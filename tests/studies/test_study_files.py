@@ -5,9 +5,9 @@ import pytest
 
 import brfkit
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.spec import read_toml
 from brfkit.studies.runs import plan, subset
 from brfkit.studies.study import load_study
+from brfkit.training.spec import read_toml
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks" / "studies"
 TEXT = """

@@ -4,9 +4,9 @@ import attrs
 import numpy as np
 
 from brfkit.learners.threshold_stump import ThresholdStump
+from brfkit.model.frame import Frame
 from brfkit.plugin import Feature, Samples, Task, Window
-from brfkit.progress import Progress
-from brfkit.runtime.frame import Frame
+from brfkit.support.progress import Progress
 
 
 @attrs.frozen

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import brfkit
-from brfkit.exporters.onnx_exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
 from brfkit.testing import generated_scenes
 from tests.helpers import QUICK, assert_same_detections, cutting_at, without_boxes
 
@@ -67,7 +67,7 @@ def weak(request, scenes):
 def test_each_strategy_does_its_own_work(weak, choice, scenes, field):
     strategy, *overrides = choice.split()
     refined = brfkit.refine(weak, scenes + field, strategy, overrides=overrides)
-    old, new = weak.heads[0].cascade, refined.heads[0].cascade
+    old, new = weak.views[0].cascade, refined.views[0].cascade
     if strategy == "appended-stage":
         assert len(new.stages()) > len(old.stages())
         for name, array in attrs.asdict(old).items():

@@ -12,8 +12,8 @@ from brfkit.boosters.discrete_cascade import DiscreteCascade
 from brfkit.boosters.real_adaboost import RealAdaboost
 from brfkit.features.haar import SHAPES, Haar, rectangle_probes
 from brfkit.learners.random_fern import RandomFern
+from brfkit.model.frame import Frame
 from brfkit.plugin import Boosting, Samples, Split, Window
-from brfkit.runtime.frame import Frame
 from tests.training.points import on, points, task_of
 
 

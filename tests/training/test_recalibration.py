@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 import pytest
 
-from brfkit.cascade import Cascade
-from brfkit.runtime.head import Calibration
-from brfkit.training.recalibration import carry_over, no_more_alarms
-from brfkit.training.samples import Samples
-from brfkit.training.scenes import Scene
-from brfkit.training.validation import Trial
+from brfkit.model.calibration import Calibration
+from brfkit.model.cascade import Cascade
+from brfkit.training.calibration.validation import Trial
+from brfkit.training.refining.recalibration import carry_over, no_more_alarms
+from brfkit.training.sampling.samples import Samples
+from brfkit.training.sampling.scenes import Scene
 
 
 def trial(wrong, right=()):
@@ -22,15 +22,16 @@ def trial(wrong, right=()):
 
 
 def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
-    head = detector.heads[0]
-    learners = [attrs.evolve(own, table=own.table // 4, floor=-np.inf) for own in head.cascade]
-    old = attrs.evolve(head, cascade=Cascade.of(learners))
+    view = detector.views[0]
+    learners = [attrs.evolve(own, table=own.table // 4, floor=-np.inf) for own in view.cascade]
+    old = attrs.evolve(view, cascade=Cascade.of(learners))
     new = Cascade.of(attrs.evolve(own, table=2 * own.table + 3) for own in learners)
-    values = np.random.default_rng(0).integers(256, size=(*head.frame.footprint, 50), dtype="u1")
+    values = np.random.default_rng(0).integers(256, size=(*view.frame.footprint, 50), dtype="u1")
     samples = Samples(values, np.ones(50, np.float32))
-    carried = carry_over(old, new, samples)
+    carried = carry_over(old, detector.calibrations[0], new, samples)
     np.testing.assert_allclose(
-        carried.scores(samples.totals(new)), old.calibration.scores(samples.totals(old.cascade))
+        carried.scores(samples.totals(new)),
+        detector.calibrations[0].scores(samples.totals(old.cascade)),
     )
 
 
@@ -38,10 +39,10 @@ def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
 def test_scatter_between_the_cascades_earns_the_objects_a_bounded_leeway(detector, noise):
     rng = np.random.default_rng(0)
     before = rng.normal(500, 100, 5000)
-    old = attrs.evolve(detector.heads[0], calibration=Calibration(0.01, -before.mean() / 100))
+    old, was = detector.views[0], Calibration(0.01, -before.mean() / 100)
     totals = {old.cascade: before, None: before + rng.normal(0, noise, 5000)}
     samples = SimpleNamespace(run=lambda cascade: (np.ones(5000, bool), totals[cascade]))
-    leeway = totals[None].mean() - carry_over(old, None, samples).cut
+    leeway = totals[None].mean() - carry_over(old, was, None, samples).raw_threshold
     assert leeway == pytest.approx(min(0.3 * noise, 5.1), rel=0.05)
 
 
@@ -62,10 +63,10 @@ def test_the_threshold_rises_only_while_it_costs_fewer_objects_than_it_saves_ala
 ):
     plain = Calibration()
     raised = no_more_alarms(plain, [trial(wrong, right)], plain, [trial([])])
-    assert math.ceil(raised.cut) == least
+    assert math.ceil(raised.raw_threshold) == least
 
 
 @pytest.mark.parametrize("threshold", [0, 0.03, 0.5, 0.99, 1])
 def test_the_cut_is_the_total_that_scores_the_threshold(threshold):
     calibration = Calibration(0.02, -3, threshold)
-    assert calibration.scores(calibration.cut) == pytest.approx(threshold, abs=1e-9)
+    assert calibration.scores(calibration.raw_threshold) == pytest.approx(threshold, abs=1e-9)

@@ -8,7 +8,7 @@ import brfkit
 from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.plugin import Bootstrap, Cascade, PluginError, using_parts
 from brfkit.testing import generated_scenes
-from brfkit.training import refine as refining
+from brfkit.training.refining import refine as refining
 from tests.conformance.parts import Tones
 from tests.helpers import QUICK, cutting_at, without_boxes
 
@@ -81,7 +81,7 @@ def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monke
 
     seen = []
     monkeypatch.setattr(
-        refining, "carry_over", lambda old, _, untidy: seen.append(untidy) or old.calibration
+        refining, "carry_over", lambda _, old, __, untidy: seen.append(untidy) or old
     )
     spec = QUICK | {"feature": {"name": "tones"}, "booster": {"learners": 2}}
     with using_parts(Tones):
@@ -106,7 +106,7 @@ def test_the_worst_mistakes_are_found_however_few_images_hold_them(eager, scenes
         data = scenes + without_boxes([*blanks, arrows[0]])
         brfkit.refine(eager, data, "spy", overrides=["samples.negatives=10"])
     ((cut, totals),) = seen
-    scanned = np.sort(eager.search(arrows[0])[0].totals)
+    scanned = np.sort(eager.search(arrows[0])[0].raw_scores)
     assert cut == pytest.approx(0, abs=1e-6)
     np.testing.assert_array_equal(np.sort(totals), scanned[-10:])
 
@@ -114,7 +114,7 @@ def test_the_worst_mistakes_are_found_however_few_images_hold_them(eager, scenes
 def test_an_appended_stage_counts_for_half(eager, scenes, arrows):
     data, once = scenes + without_boxes(arrows), ["bootstrap.rounds=1"]
     halved, whole = (
-        brfkit.refine(eager, data, "appended-stage", overrides=once + more).heads[0].cascade
+        brfkit.refine(eager, data, "appended-stage", overrides=once + more).views[0].cascade
         for more in ([], ["bootstrap.weight=1"])
     )
     for half, full in zip(halved.stages()[-1], whole.stages()[-1], strict=True):

@@ -4,20 +4,20 @@ import pytest
 
 import brfkit
 from brfkit import Dataset, Example
-from brfkit.boxes import iou, share_inside
 from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.features.hog_planes import BRIGHTNESS
-from brfkit.progress import Progress
 from brfkit.runtime.pyramid import Pyramid
+from brfkit.support.boxes import iou, share_inside
+from brfkit.support.progress import Progress
 from brfkit.testing import generated_scenes
-from brfkit.training import mining
-from brfkit.training.degrading import degrade
-from brfkit.training.folds import choose_folds
+from brfkit.training.calibration.folds import choose_folds
+from brfkit.training.calibration.validation import Trial, calibrate
 from brfkit.training.job import Job
-from brfkit.training.positives import cut_positives
-from brfkit.training.scenes import ImageStore, Scene
+from brfkit.training.sampling import mining
+from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.scenes import ImageStore, Scene
 from brfkit.training.trainer import Trainer
-from brfkit.training.validation import Trial, calibrate
 from brfkit.training.window_choice import choose_geometry
 from tests.helpers import QUICK, crops_of
 
@@ -60,7 +60,7 @@ def test_a_seed_repeats_at_any_thread_count(tmp_path):
 
 def test_the_paper_preset_mines_positives(scenes, unseen_scenes):
     detector = brfkit.train(scenes, "brf-paper")
-    cascade, objects = detector.heads[0].cascade, scenes.counts()["face"]
+    cascade, objects = detector.views[0].cascade, scenes.counts()["face"]
     assert cascade.test_counts.tolist() == [7] * 100
     assert np.isneginf(cascade.floors[:-1]).all()
     shapes = {(w.split.probes - w.split.probes[0, 0] * (0, 1, 1, 0)).tobytes() for w in cascade}
@@ -75,7 +75,7 @@ def test_crops_do_not_teach_their_padding(scenes, unseen_scenes, negative_size):
     count = 15 if negative_size[0] > 100 else 150
     negatives = generated_scenes(count, seed=9, size=negative_size, objects=0)
     detector = brfkit.train(Dataset.of(as_crops(crops_of(scenes))) + negatives, QUICK)
-    window = detector.heads[0].frame.window
+    window = detector.views[0].frame.window
     assert window.width < window.box_width
     assert summary(detector)["validation"]["precision"] is None
     result = brfkit.evaluate(detector, unseen_scenes).overall
@@ -98,7 +98,7 @@ def test_objects_and_ignore_regions_are_never_mined(scenes, detector, monkeypatc
         return cut(chosen, *rest)
 
     monkeypatch.setattr(mining, "_patches_at", spy)
-    lax = brfkit.train(data, quick(booster__learners=2, bootstrap__rounds=0)).heads[0].cascade
+    lax = brfkit.train(data, quick(booster__learners=2, bootstrap__rounds=0)).views[0].cascade
     for scene in prepared[:5]:
         for cascade in None, lax:
             places.clear()
@@ -114,7 +114,7 @@ def test_mining_is_bounded_and_says_why_it_stopped(scenes, detector):
         mined = mining.mine(prepared, mining.Wanted(cascade, count), job, np.random.default_rng(0))
         return mined.stopped, mined.images
 
-    cascade = detector.heads[0].cascade
+    cascade = detector.views[0].cascade
     assert stopped(None, 100)[0] == "found enough"
     assert stopped(cascade, 5000) == ("scanned every image", 20)
     bound = stopped(cascade, 5000, samples__mining_megapixels=0.05)
@@ -206,7 +206,7 @@ def test_odd_boxes_are_counted_and_rare_labels_named(scenes, unseen_scenes):
     assert detector.labels == ("face",)
     assert notes == ["'cat' is left out: it has 1 of the 3 boxes needed."]
     assert summary(detector)["out_of_reach"] == 2
-    assert detector.heads[0].min_size > 18
+    assert detector.views[0].min_size > 18
     assert brfkit.evaluate(detector, unseen_scenes).overall.ap > 0.95
 
 

@@ -1,0 +1,91 @@
+"""What training and refining made, laid out for people."""
+
+import json
+from collections import Counter
+from typing import Any
+
+from brfkit.cli.console import print_table
+from brfkit.inspection.models import describe_model
+from brfkit.runtime.detector import Detector
+from brfkit.support.text import printable
+
+
+def show_model(detector: Detector, with_spec: bool = False) -> None:
+    model = describe_model(detector)
+    classes = model.get("training", {}).get("classes", {})
+    rows = []
+    for view in model["views"]:
+        summary = classes.get(view["label"], {})
+        validation = summary.get("validation") or {}
+        rows.append(
+            [
+                view["label"],
+                summary.get("objects"),
+                window_text(view["window"]),
+                f"{view['min_size']:.0f} px",
+                view["weak_learners"],
+                float(detector.thresholds[view["label"]]),
+                *map(validation.get, ("precision", "recall", "false_alarms_per_megapixel")),
+            ]
+        )
+    headings = "Label,Objects,Window,From,Learners,Threshold,Precision,Recall,False/MP"
+    print_table(headings.split(","), rows)
+    if classes:
+        print("Precision, recall and false alarms a megapixel are from held-out images.")
+    for label, summary in classes.items():
+        for remark in _remarks(summary):
+            print(printable(f"{label}: {remark}"))
+    for refinement in model.get("refinements", []):
+        print(printable(f"Since refined by {refinement['bootstrap']['name']}:"))
+        show_refinement(refinement)
+    if with_spec and "spec" in model:
+        packages = ", ".join(" ".join(package) for package in model["plugins"].items())
+        print(printable(f"Trained with seed {model['seed']} by {packages}."))
+        for name, table in model["spec"].items():
+            options = ", ".join(f"{key} = {json.dumps(value)}" for key, value in table.items())
+            print(printable(f"[{name}] {options}"))
+
+
+def _remarks(summary: dict[str, Any]) -> list[str]:
+    remarks = []
+    if mined := [mining for mining in summary["minings"] if mining["weak_learners"]]:
+        reasons = Counter(mining["stopped"] for mining in mined)
+        why = "; ".join(f"{count} {reason}" for reason, count in reasons.items())
+        found = sum(mining["negatives"] for mining in mined)
+        remarks.append(f"mined {found:,} hard negatives in {len(mined)} passes ({why}).")
+    if summary["out_of_reach"]:
+        remarks.append(f"ignored {summary['out_of_reach']} boxes too small or odd for the window.")
+    if summary["share_gated"]:
+        remarks.append(
+            f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
+        )
+    if not summary["mirrored"]:
+        remarks.append("mirror images do not count as this object.")
+    if summary["validation"]["ap"] is None:
+        checked = summary["validation"]["false_alarms_per_megapixel"] is not None
+        remarks.append(
+            "crops give no precision, so the threshold is bounded by false alarms."
+            if checked
+            else "false alarms were not measured. That needs at least two negative images."
+        )
+    return remarks
+
+
+def show_refinement(refinement: dict[str, Any]) -> None:
+    rows = [
+        [label, moment, *figures.values()]
+        for label, moments in refinement["classes"].items()
+        for moment, figures in moments.items()
+    ]
+    print_table(
+        ["Label", "", "False positives", "Recall", "Weak learners", "Look-ups a window"], rows
+    )
+    where = f"{refinement['new_images']} new" if refinement["new_images"] else "original"
+    print(
+        f"False positives and look-ups are on the {where} images; recall is on the given objects."
+    )
+
+
+def window_text(window: dict[str, Any]) -> str:
+    cell, kind = window["cell"], "colour" if window["channels"] == 3 else "grey"
+    return f"{window['columns'] * cell}x{window['rows'] * cell} {kind}"

@@ -1,0 +1,93 @@
+"""The ONNX exporter, and running what it writes."""
+
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+import attrs
+import numpy as np
+
+from brfkit.plugin import Bytes, Detections, Detector, Exporter, PluginError
+
+
+@attrs.frozen
+class Onnx(Exporter):
+    """One graph from a uint8 image of any size to final boxes, scores and labels."""
+
+    name = "onnx"
+    suffix = ".onnx"
+
+    def export(self, detector: Detector, min_size: float | None, max_size: float | None) -> bytes:
+        # Imported here, because onnx is slow to import and every command loads the plugins.
+        from brfkit.exporters.onnx.file import onnx_model
+
+        return onnx_model(detector, min_size, max_size)
+
+    def check(
+        self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None
+    ) -> str:
+        if find_spec("onnxruntime") is None:
+            return "It was not checked, because onnxruntime is not installed."
+        import skimage.data
+
+        # A photograph of something else may give no boxes to compare, so the check is also made
+        # on the cascade's first few weak learners, which reject far less.
+        image = skimage.data.astronaut()
+        compared = 0
+        lenient = _lenient(detector, image, min_size, max_size)
+        for model, graph in (
+            (detector, content),
+            (lenient, self.export(lenient, min_size, max_size)),
+        ):
+            expected = model.detect(image, 0, min_size, max_size)
+            if not same_detections(OnnxRunner(graph, model.labels).detect(image, 0), expected):
+                raise PluginError(
+                    "The exported graph does not give the model's own detections. The feature's "
+                    "`onnx_planes` must equal its `planes` exactly."
+                )
+            compared += len(expected)
+        if not compared:
+            return (
+                "It runs in onnxruntime, but its boxes were not checked: at these sizes the model "
+                "finds nothing in the test photograph."
+            )
+        return f"Checked in onnxruntime on a photograph: the same {compared} detections as brfkit."
+
+
+def _lenient(
+    detector: Detector, image: Bytes, min_size: float | None, max_size: float | None
+) -> Detector:
+    """The first weak learners of each cascade: as few as it takes to find something."""
+    for count in 8, 4, 2, 1:
+        views = [attrs.evolve(view, cascade=view.cascade.prefix(count)) for view in detector.views]
+        lenient = attrs.evolve(detector, views=tuple(views))
+        if len(lenient.detect(image, 0, min_size, max_size)):
+            break
+    return lenient
+
+
+class OnnxRunner:
+    """An exported graph in onnxruntime, on one thread."""
+
+    def __init__(self, content: bytes, labels: Sequence[str]) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+        self._labels = np.array(labels)
+
+    def detect(self, image: Bytes, threshold: float | None = None) -> Detections:
+        inputs = {"image": image.reshape(*image.shape[:2], -1)}
+        if threshold is not None:
+            inputs["threshold"] = np.array(threshold, np.float32)
+        boxes, scores, labels = self._session.run(None, inputs)
+        return Detections(boxes, scores, self._labels[labels])
+
+
+def same_detections(first: Detections, second: Detections) -> bool:
+    """The same count and labels, boxes within 0.01 px and scores within 1e-5."""
+    return (
+        np.array_equal(first.labels, second.labels)
+        and np.allclose(first.boxes, second.boxes, rtol=0, atol=0.01)
+        and np.allclose(first.scores, second.scores, rtol=0, atol=1e-5)
+    )

@@ -1,0 +1,1 @@
+"""What a trained detector consists of, as plain data, and the file that holds it."""

@@ -1,0 +1,1 @@
+"""The plugin mechanism: what a part is, its options, and finding one by name."""

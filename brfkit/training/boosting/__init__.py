@@ -1,0 +1,1 @@
+"""The weighted samples on which learners and boosters work."""

@@ -1,0 +1,1 @@
+"""Scores and thresholds, from images that were held out of training."""

@@ -1,0 +1,1 @@
+"""Improving a finished detector with new images."""

@@ -1,0 +1,1 @@
+"""Cutting positive and negative samples out of the training images."""

@@ -1,0 +1,60 @@
+"""Patches as a worse camera would give them: blurred or oversharpened, noisy, and off in tone.
+
+Both classes get this, or the damage itself would mark the objects.
+"""
+
+import numpy as np
+
+from brfkit.kernels.jit import brief_kernel
+from brfkit.support.arrays import Array, Bytes, Rng
+
+_GAMMA, _LEAST_CONTRAST, _MOST_NOISE = 2.0, 0.4, 8.0
+_SHARPEST, _SOFTEST = -0.15, 0.33
+"""The weight of each neighbour in a three-tap filter that is applied twice."""
+_NORMALS = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
+
+
+def degrade(patches: list[Bytes], share: float, rng: Rng) -> None:
+    """Change the brightness channel of about a `share` of the patches, in place."""
+    for index in np.flatnonzero(rng.random(len(patches)) < share).tolist():
+        bend, fade, blur, noise, start = rng.random(5).tolist()
+        _degrade(
+            patches[index][0],
+            _GAMMA ** (2 * bend - 1),
+            1 - (1 - _LEAST_CONTRAST) * fade,
+            _SHARPEST + (_SOFTEST - _SHARPEST) * blur,
+            _MOST_NOISE * noise**2,
+            _NORMALS,
+            int(start * len(_NORMALS)),
+        )
+
+
+@brief_kernel
+def _degrade(
+    pixels: Bytes,
+    gamma: float,
+    contrast: float,
+    blur: float,
+    noise: float,
+    normals: Array,
+    start: int,
+) -> None:
+    tones = np.empty(256, np.float32)
+    for tone in range(256):
+        tones[tone] = 255 * np.float32(tone / 255) ** np.float32(gamma)
+    flat, total = pixels.reshape(-1), 0.0
+    values, filtered = np.empty(flat.size, np.float32), np.empty(flat.size, np.float32)
+    for at in range(flat.size):
+        values[at] = filtered[at] = tones[flat[at]]
+        total += values[at]
+    # Rows run into each other, which only touches the patch's outermost pixels.
+    side, middle, width = np.float32(blur), np.float32(1 - 2 * blur), pixels.shape[1]
+    for step in 1, width, 1, width:
+        centre, after, target = values[step:], values[2 * step :], filtered[step:]
+        for at in range(flat.size - 2 * step):
+            target[at] = side * (values[at] + after[at]) + middle * centre[at]
+        values, filtered = filtered, values
+    mean, last = total / flat.size, len(normals) - 1
+    for at in range(flat.size):
+        value = mean + contrast * (values[at] - mean) + noise * normals[(start + at) & last]
+        flat[at] = min(max(value + 0.5, 0), 255)

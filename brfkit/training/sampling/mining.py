@@ -1,0 +1,193 @@
+"""Collecting windows from scenes: at random, or those that a cascade gets wrong."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import attrs
+import numpy as np
+
+from brfkit.model.cascade import Cascade
+from brfkit.runtime.detector import Detector
+from brfkit.runtime.pyramid import Pyramid, shrink_at
+from brfkit.runtime.search import boxes_at, grids
+from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
+from brfkit.support.boxes import best_similarity, iou, share_inside
+from brfkit.support.parallel import ordered_map
+from brfkit.training.job import Job
+from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.mosaics import is_tile, mosaics
+from brfkit.training.sampling.positives import GREY_SHARE
+from brfkit.training.sampling.samples import Patch, Samples
+from brfkit.training.sampling.scenes import Scene
+
+_SHORTLIST = 4
+"""A scene's quota is drawn from this many times as many: its very worst are mostly one spot."""
+_WINDOWS_AN_OBJECT = 1000
+_POSITIVES_AN_OBJECT = 5
+
+
+@attrs.frozen(eq=False)
+class Mined:
+    """What one mining found, how many images it scanned, and why it stopped."""
+
+    negatives: Samples
+    positives: Samples
+    images: int
+    stopped: str
+
+
+@attrs.frozen
+class Wanted:
+    """What to mine: up to `count` negatives that survive `cascade`, or any windows if it is None.
+
+    hardest: those with the highest totals, instead of a fair sample.
+    positives: also the best detections that overlap an object.
+    breadth: the least share of the scenes to take part. None gives more than its due.
+    """
+
+    cascade: Cascade | None
+    count: int
+    hardest: bool = False
+    positives: bool = False
+    breadth: float = 0.5
+
+
+def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
+    """Scan scenes in a random order until there are enough negatives, or the bound is reached."""
+    count = min(wanted.count, job.capacity)
+    whole = _scannable(scenes, job, rng)
+    order, seed = rng.permutation(len(whole)).tolist(), int(rng.integers(2**63))
+    detector = None if wanted.cascade is None else job.detector(job.view(wanted.cascade))
+    bound = job.spec.samples.mining_megapixels
+    rate = count / wanted.breadth / min(sum(scene.megapixels for scene in whole) or 1, bound)
+
+    def visit(index: int) -> tuple[list[Patch], list[Patch]]:
+        quota = min(math.ceil(rate * whole[index].megapixels), count)
+        return _visit(
+            whole[index], detector, quota, wanted, job, np.random.default_rng([seed, index])
+        )
+
+    on_objects: list[Patch] = []
+    images, stopped = 0, "scanned every image"
+
+    def negatives() -> Iterator[Patch]:
+        nonlocal images, stopped
+        found, megapixels = 0, 0.0
+        with closing(ordered_map(visit, order, job.threads_for(whole))) as visits:
+            for wrong, right in job.progress.track(visits, f"Mining for {job.label}", len(order)):
+                found, megapixels = found + len(wrong), megapixels + whole[order[images]].megapixels
+                images += 1
+                on_objects.extend(right[: count - len(on_objects)])
+                if found >= count:
+                    stopped = "found enough"
+                yield from wrong
+                if megapixels >= bound and images < len(order):
+                    stopped = f"reached the bound of {bound:g} megapixels"
+                    return
+
+    wrong = Samples.from_patches(job.frame, negatives(), count)
+    right = Samples.from_patches(job.frame, on_objects, len(on_objects))
+    return Mined(wrong, right, images, stopped)
+
+
+def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) -> Samples:
+    """The false positives with the highest totals in all the scenes, exactly as scanned."""
+    whole, detector = _scannable(scenes, job, rng), job.detector(job.view(cascade))
+    count = min(job.spec.samples.negatives, job.capacity)
+
+    def visit(index: int) -> Floats:
+        """(n, 5): total, scene and place."""
+        (hits,) = detector.search(whole[index].pyramid(), threads=1)
+        chosen = _highest(hits.raw_scores, count + _windows_on_objects(whole[index]))
+        chosen = chosen[_judge(hits.places[chosen], whole[index], job)[0]]
+        return np.column_stack(
+            [hits.raw_scores[chosen], [index] * len(chosen), hits.places[chosen]]
+        )
+
+    worst, visits = np.empty((0, 5)), ordered_map(visit, range(len(whole)), job.threads_for(whole))
+    for found in job.progress.track(visits, f"Mining for {job.label}", len(whole)):
+        worst = np.concatenate([worst, found])
+        worst = worst[_highest(worst[:, 0], count)[:count]]
+    owners, places = worst[:, 1].astype(int), worst[:, 2:].astype(int)
+    patches = (
+        (patch, whole[index].fold)
+        for index in np.unique(owners).tolist()
+        for patch in _patches_at(places[owners == index], whole[index].pyramid(), job)
+    )
+    return Samples.from_patches(job.frame, patches, len(worst))
+
+
+def _scannable(scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]:
+    whole = [scene for scene in scenes if not (scene.is_crop or is_tile(scene, job.geometry))]
+    return whole + mosaics(scenes, job.geometry, rng, crops=True)
+
+
+def _windows_on_objects(scene: Scene) -> int:
+    """How many of the highest windows to allow for being right."""
+    return _WINDOWS_AN_OBJECT * (len(scene.objects) + len(scene.ignored))
+
+
+def _visit(
+    scene: Scene, detector: Detector | None, quota: int, wanted: Wanted, job: Job, rng: Rng
+) -> tuple[list[Patch], list[Patch]]:
+    frame, pyramid = job.frame, scene.pyramid()
+    if frame.window.channels > 1 and rng.random() < GREY_SHARE:
+        pyramid = pyramid.without_colour()
+    if detector is None:
+        places = _random_places(scene, _SHORTLIST * quota, job, rng)
+    else:
+        (hits,) = detector.search(pyramid, threads=1)
+        enough = _SHORTLIST * quota + _windows_on_objects(scene)
+        ranks = hits.raw_scores if wanted.hardest else rng.random(len(hits.raw_scores))
+        places = hits.places[_highest(ranks, enough)]
+    clear, on_object = _judge(places, scene, job)
+    wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
+    right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
+
+    def cut(chosen: Array) -> list[Patch]:
+        patches = _patches_at(chosen, pyramid, job)
+        degrade(patches, job.spec.samples.degraded, rng)
+        return [(patch, scene.fold) for patch in patches]
+
+    return cut(wrong), cut(right)
+
+
+def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> list[Bytes]:
+    frame, patches = job.frame, []
+    for level in sorted(set(places[:, 0].tolist())):
+        corners = places[places[:, 0] == level, 1:] * frame.window.cell - frame.margin
+        patches += list(
+            pyramid.patches(shrink_at(level, job.levels_per_octave), corners, frame.patch_shape)
+        )
+    return patches
+
+
+def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
+    """Which windows are certainly wrong, and which overlap an object."""
+    boxes = boxes_at(places, job.frame.window, job.levels_per_octave)
+    overlap = job.spec.samples.overlap
+    on_object = best_similarity(boxes, scene.objects, iou) > overlap
+    clear = ~on_object
+    if len(scene.ignored):
+        clear &= best_similarity(boxes, scene.ignored, iou) <= min(overlap, 0.3)
+        clear &= best_similarity(boxes, scene.ignored, share_inside) < 0.5
+    return clear, on_object
+
+
+def _random_places(scene: Scene, count: int, job: Job, rng: Rng) -> Array:
+    found = grids(job.frame.window, scene.size, job.levels_per_octave, job.geometry.min_size)
+    if not found:
+        return np.empty((0, 3), np.int64)
+    starts = np.array([(grid.level, grid.rows.start, grid.columns.start) for grid in found])
+    spans = np.array([(1, len(grid.rows), len(grid.columns)) for grid in found])
+    windows = spans.prod(axis=1)
+    chosen = rng.choice(len(found), min(count, windows.sum()), p=windows / windows.sum())
+    return np.asarray(starts[chosen] + rng.integers(spans[chosen]))
+
+
+def _highest(values: Floats, count: int) -> Array:
+    """The indices of about the `count` highest values, highest first."""
+    least = np.partition(values, -count)[-count] if count < len(values) else -np.inf
+    indices = np.flatnonzero(values >= least)
+    return indices[np.argsort(-values[indices], kind="stable")]

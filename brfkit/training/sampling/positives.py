@@ -1,0 +1,131 @@
+"""Positive samples: each object as the scanner might meet it."""
+
+import math
+from collections.abc import Sequence
+
+import attrs
+import numpy as np
+
+from brfkit.errors import DataError
+from brfkit.model.window import Window
+from brfkit.support.arrays import Array, Floats, Mask, Rng
+from brfkit.support.boxes import areas, centres
+from brfkit.support.parallel import ordered_map
+from brfkit.training.job import Job
+from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.samples import Patch, Samples
+from brfkit.training.sampling.scenes import Scene
+from brfkit.training.sampling.symmetry import is_one_handed
+from brfkit.training.sampling.warp import Pose, cut_patch
+
+GREY_SHARE = 0.25
+"""A colour model sees this share of both classes in grey, so that it works on grey images too."""
+
+_STRETCH = 0.03
+"""The standard deviation of the jitter in the logarithm of each side."""
+_MOST_COPIES = 200
+_PATCHES_A_JOB = 64
+_UNTIDY_SAMPLES, _UNTIDY_STRAIN = 2000, 2.0
+
+
+@attrs.frozen(eq=False)
+class Positives:
+    """Samples, and the share that the gate lost.
+
+    shifts: (n, 4) from the window's box to each object's own, as `BoxRegression` gives them.
+    """
+
+    samples: Samples
+    shifts: Floats
+    share_gated: float
+    mirrored: bool
+
+
+def cut_positives(
+    scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strain: float = 0.0
+) -> Positives:
+    """At most `limit` samples. A `strain` above 0 forces jitter, with that factor on its turns."""
+    settings, limit = job.spec.samples, limit or job.capacity
+    owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
+    boxes = np.concatenate([scene.objects for scene in scenes])
+    if not len(boxes):
+        raise DataError(f"No box of {job.label!r} suits its window. `brfkit inspect` shows them.")
+    jitter = strain or float(settings.jitter)
+    copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if jitter else 1
+    mirror = not is_one_handed(scenes) if settings.mirror == "auto" else settings.mirror
+    copies += copies % 2 * mirror
+    chosen = np.arange(len(boxes) * copies)
+    if len(chosen) > limit:
+        chosen = np.sort(rng.choice(chosen, limit, replace=False))
+    owners, boxes = owners[chosen // copies], boxes[chosen // copies]
+    poses = _poses(boxes, (chosen % 2 == 1) & mirror, jitter, job, rng)
+    in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
+    folds = np.array([scene.fold for scene in scenes])[owners]
+    # Around a tight image, a mirrored surround looks real where a repeated edge would not.
+    tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
+
+    def cut(rows: Array) -> list[Patch]:
+        patches, current = [], -1
+        for row in rows.tolist():
+            if owners[row] != current:
+                current = owners[row]
+                pyramid = scenes[current].pyramid()
+            patch = cut_patch(
+                pyramid, Pose(*poses[row].tolist()), job.frame.patch_shape, bool(tight[row])
+            )
+            if in_grey[row]:
+                patch[1:] = 128
+            patches.append(patch)
+        degrade(patches, settings.degraded, np.random.default_rng([seed, rows[0]]))
+        return list(zip(patches, folds[rows].tolist(), strict=True))
+
+    # Jobs end where scenes do, so that no image is decoded twice.
+    scene_starts = np.flatnonzero(np.diff(owners)) + 1
+    job_starts = scene_starts[np.diff(scene_starts // _PATCHES_A_JOB, prepend=0) > 0]
+    threads = job.threads_for([scene for scene in scenes if len(scene.objects)])
+    cuts = ordered_map(cut, np.split(np.arange(len(boxes)), job_starts), threads)
+    batches = job.progress.track(cuts, f"Cutting out {job.label}", len(job_starts) + 1)
+    samples = Samples.from_patches(job.frame, (p for batch in batches for p in batch), len(boxes))
+    usable = samples.gains > 0
+    if not usable.any():
+        raise DataError(
+            f"The feature {job.frame.feature.name!r} rejects every {job.label!r} outright, for too "
+            "little contrast. Lower its limit, or use another feature."
+        )
+    if not usable.all():
+        samples = samples.select(usable)
+    shifts = _shifts(boxes, poses, job.frame.window)[usable]
+    return Positives(samples, shifts, float(1 - usable.mean()), mirror)
+
+
+def cut_untidy(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
+    """Copies that stand in for objects in the field: all degraded, and turned more than usual."""
+    spec = attrs.evolve(job.spec, samples=attrs.evolve(job.spec.samples, degraded=1.0))
+    limit = min(_UNTIDY_SAMPLES, job.capacity)
+    return cut_positives(scenes, attrs.evolve(job, spec=spec), rng, limit, _UNTIDY_STRAIN).samples
+
+
+def _shifts(boxes: Floats, poses: Floats, window: Window) -> Floats:
+    corners = (boxes.reshape(-1, 2, 2) - poses[:, None, :2]) / poses[:, None, 2:4]
+    # A mirrored patch swaps left and right.
+    corners = np.sort(corners, axis=1) / (window.box_width, window.box_height)
+    return np.asarray(corners.reshape(-1, 4) - (-0.5, -0.5, 0.5, 0.5))
+
+
+def _poses(boxes: Floats, mirrored: Mask, jitter: float, job: Job, rng: Rng) -> Floats:
+    """(n, 5): the fields of a Pose for each box."""
+    window, count = job.frame.window, len(boxes)
+    middles, angles = centres(boxes), np.zeros(count)
+    shrinks = np.repeat(job.geometry.shrinks(boxes)[:, None], 2, axis=1)
+    if jitter:
+        # The scanner is up to half a cell and half a level away from any object.
+        middles += rng.uniform(-0.5, 0.5, (count, 2)) * window.cell * shrinks
+        shrinks *= 2 ** (rng.uniform(-0.5, 0.5, (count, 1)) / job.levels_per_octave)
+        shrinks *= np.exp(rng.normal(0, jitter * _STRETCH, (count, 1)) * (1, -1))
+        # The same angle moves the ends of a long object further.
+        squareness = window.box_side / max(window.box_width, window.box_height)
+        angles = rng.normal(
+            0, jitter * math.radians(job.spec.samples.turn) * math.sqrt(squareness), count
+        )
+    shrinks[mirrored, 0] *= -1
+    return np.column_stack([middles, shrinks, angles])

@@ -1,0 +1,41 @@
+"""Whether mirror images of the objects are objects too."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from brfkit.support.boxes import centres, sides
+from brfkit.training.sampling.scenes import Scene
+from brfkit.training.sampling.warp import Pose, cut_patch
+
+_OBJECTS, _SIDE = 100, 20
+_ONE_HANDED = 0.9
+_NOTICEABLE = 0.25
+"""Of the typical object's own contrast. Boxes drawn a little off centre stay below it."""
+
+
+def is_one_handed(scenes: Sequence[Scene]) -> bool:
+    """Whether nearly all objects differ from their mirror images in the same way, as arrows do.
+
+    Symmetric objects, and ones that face either way, agree with the others only by chance.
+    """
+    objects = [(scene, row) for scene in scenes for row in range(len(scene.objects))]
+    thumbnails, current = [], None
+    for scene, row in objects[:: math.ceil(len(objects) / _OBJECTS)]:
+        if scene is not current:
+            current, pyramid = scene, scene.pyramid()
+        box = scene.objects[row : row + 1]
+        pose = Pose(*centres(box)[0].tolist(), *(sides(box)[0] / _SIDE).tolist())
+        thumbnails.append(cut_patch(pyramid, pose, (1, _SIDE, _SIDE), reflect=True)[0])
+    brightness = np.array(thumbnails, float)
+    # Edges show a shape that is sometimes dark on light and sometimes light on dark.
+    for view in brightness, np.hypot(*np.gradient(brightness, axis=(1, 2))):
+        differences = (view - view[:, :, ::-1]).reshape(len(view), -1)
+        typical = view.mean(axis=0)
+        lopsidedness = np.linalg.norm(typical - typical[:, ::-1]) / (_SIDE * typical.std() + 1e-9)
+        differences /= np.linalg.norm(differences, axis=1, keepdims=True) + 1e-9
+        agreement = (differences * (differences.sum(axis=0) - differences)).sum(axis=1)
+        if (agreement > 0).mean() >= _ONE_HANDED and lopsidedness > _NOTICEABLE:
+            return True
+    return False

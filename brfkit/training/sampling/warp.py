@@ -1,0 +1,91 @@
+"""Cutting shifted, scaled and turned patches out of images."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from brfkit.kernels.jit import inlined, kernel
+from brfkit.runtime.pyramid import Pyramid
+from brfkit.support.arrays import Bytes
+
+_ONE = 1 << 16
+
+
+class Pose(NamedTuple):
+    """Where a patch lies in an image.
+
+    x, y: its centre. shrink_x, shrink_y: image pixels to one of its pixels; a negative shrink_x
+    mirrors it. angle: radians.
+    """
+
+    x: float
+    y: float
+    shrink_x: float
+    shrink_y: float
+    angle: float = 0.0
+
+
+def cut_patch(pyramid: Pyramid, pose: Pose, shape: tuple[int, int, int], reflect: bool) -> Bytes:
+    """A (channels, height, width) patch, from the octave that the scanner would resample.
+
+    Beyond the image, pixels repeat its edge as in the scanner, or with `reflect` mirror it.
+    """
+    channels, height, width = shape
+    pixels, factor = pyramid.octave(math.sqrt(abs(pose.shrink_x * pose.shrink_y)))
+    cos, sin = math.cos(pose.angle) / factor, math.sin(pose.angle) / factor
+    along = pose.shrink_x * cos, pose.shrink_x * sin
+    down = -pose.shrink_y * sin, pose.shrink_y * cos
+    x = pose.x / factor - 0.5 - (along[0] * (width - 1) + down[0] * (height - 1)) / 2
+    y = pose.y / factor - 0.5 - (along[1] * (width - 1) + down[1] * (height - 1)) / 2
+    patch = np.empty(shape, np.uint8)
+    _warp(pixels[:channels], (x, y), along, down, reflect, patch)
+    return patch
+
+
+@inlined
+def _inside(position: int, size: int, reflect: bool) -> int:
+    last = (size - 1) * _ONE
+    if reflect:
+        position = last - abs(last - abs(position))
+    return min(max(position, 0), last)
+
+
+@kernel
+def _warp(
+    image: Bytes,
+    origin: tuple[float, float],
+    along: tuple[float, float],
+    down: tuple[float, float],
+    reflect: bool,
+    patch: Bytes,
+) -> None:
+    channels, height, width = image.shape
+    _, rows, columns = patch.shape
+    corners, shares = np.empty(rows * columns, np.uint32), np.empty((2, rows * columns), np.int32)
+    x_step, y_step = int(along[0] * _ONE), int(along[1] * _ONE)
+    for row in range(rows):
+        x_start = int((origin[0] + row * down[0]) * _ONE)
+        y_start = int((origin[1] + row * down[1]) * _ONE)
+        for column in range(columns):
+            x = _inside(x_start + column * x_step, width, reflect)
+            y = _inside(y_start + column * y_step, height, reflect)
+            left, top = min(x >> 16, max(width - 2, 0)), min(y >> 16, max(height - 2, 0))
+            place = np.uint64(row * columns + column)
+            corners[place] = top * width + left
+            shares[0, place], shares[1, place] = (x >> 8) - (left << 8), (y >> 8) - (top << 8)
+
+    right, below = min(width - 1, 1), min(height - 1, 1) * width
+    near = np.empty((4, rows * columns), np.uint8)
+    for channel in range(channels):
+        source, target = image[channel].reshape(-1), patch[channel].reshape(-1)
+        for at in range(rows * columns):
+            corner = np.uint64(corners[at])
+            near[0, at], near[1, at] = source[corner], source[corner + np.uint64(right)]
+            corner += np.uint64(below)
+            near[2, at], near[3, at] = source[corner], source[corner + np.uint64(right)]
+        for at in range(rows * columns):
+            across, lower_share = shares[0, at], shares[1, at]
+            upper = np.int32(near[0, at] * (256 - across) + near[1, at] * across)
+            lower = np.int32(near[2, at] * (256 - across) + near[3, at] * across)
+            target[at] = np.int32(upper * (256 - lower_share) + lower * lower_share + 32768) >> 16
