@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.finder import ImageFinder, folded
@@ -14,10 +15,11 @@ from brfkit.datasets.labels import Label, number
 from brfkit.datasets.layout import files_in, written_path
 from brfkit.errors import DataError
 from brfkit.media.images import IMAGE_SUFFIXES, image_size
+from brfkit.support.outlines import outline_fault
 
 Size = tuple[int, int]
 Located = tuple[Path, Size]
-_Entry = tuple[tuple[float, ...], str, bool]
+_Entry = tuple[tuple[float, ...], str, bool, tuple[float, ...]]
 _EVERY_LABEL = ""
 
 
@@ -93,11 +95,11 @@ class Collector:
                 f"{self.source} gives no labelled image that can be read.{self._first_loss}"
             )
         entries = [entry for own in kept.values() for entry in own]
-        if entries and all(0 < max(corners) <= 1 for corners, _, _ in entries):
+        if entries and all(0 < max(corners) <= 1 for corners, *_ in entries):
             raise DataError(
                 f"{self.source} gives no coordinate above 1. Write pixels, not fractions."
             )
-        names = sorted({name for _, name, _ in entries} - {_EVERY_LABEL}) or [DEFAULT_LABEL]
+        names = sorted({name for _, name, *_ in entries} - {_EVERY_LABEL}) or [DEFAULT_LABEL]
         self._note_spellings(names)
         self._note_unlabelled(complete)
         images = sorted(kept, key=lambda image: str(image[0]))
@@ -153,7 +155,12 @@ class Collector:
             written = ", ".join(f"{value:g}" for value in corners)
             self.problems.append(f"{label.place}: the box {written} {remark}")
         name = unicodedata.normalize("NFC", label.name.strip())
-        return (x1, y1, x2, y2), name or (_EVERY_LABEL if ignored else DEFAULT_LABEL), ignored
+        name = name or (_EVERY_LABEL if ignored else DEFAULT_LABEL)
+        outline = () if ignored else tuple(round(value, 6) for value in label.outline)
+        if outline and (fault := outline_fault(np.reshape(outline, (-1, 2)))):
+            self.problems.append(f"{label.place}: the outline {fault}. Its box is used.")
+            outline = ()
+        return (x1, y1, x2, y2), name, ignored, outline
 
     def _note_spellings(self, names: list[str]) -> None:
         first: dict[str, str] = {}
@@ -193,9 +200,9 @@ def _size_fault(image: Located, height: float, width: float) -> str:
 
 def _example(image: Located, entries: Iterable[_Entry], names: list[str]) -> Example:
     named = [
-        (corners, each, ignored)
-        for corners, name, ignored in entries
+        (corners, each, ignored, outline or None)
+        for corners, name, ignored, outline in entries
         for each in (names if name == _EVERY_LABEL else [name])
     ]
-    boxes, labels, flags = zip(*named, strict=True) if named else ((), (), ())
-    return Example(*image, boxes, labels, flags)
+    boxes, labels, flags, outlines = zip(*named, strict=True) if named else ((), (), (), ())
+    return Example(*image, boxes, labels, flags, outlines)

@@ -1,6 +1,5 @@
 """Labelled images in memory, whatever format they came from."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -9,76 +8,21 @@ import attrs
 import numpy as np
 from numpy.typing import ArrayLike
 
+from brfkit.datasets.example import Example, as_texts
 from brfkit.errors import DataError, suggest
 from brfkit.media.images import ImageSource, image_size
-from brfkit.support.arrays import Floats, Mask, frozen_copy
-from brfkit.support.boxes import sides
+from brfkit.support.arrays import Floats
+from brfkit.support.outlines import is_upright_rectangle, outline_fault
+
+__all__ = ["DEFAULT_LABEL", "Dataset", "Example"]
 
 DEFAULT_LABEL = "object"
-_NO_BOXES = np.empty((0, 4))
+_ORIENTED_SHARE = 0.1
+"""Fewer turned outlines than this among a label's objects are taken for slips of the hand."""
 
 
-def _as_boxes(boxes: ArrayLike) -> Floats:
-    return frozen_copy(boxes, float).reshape(-1, 4)
-
-
-def _as_texts(texts: Iterable[object]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(map(str, texts))
-
-
-def _as_flags(flags: ArrayLike) -> Mask:
-    return frozen_copy(flags, bool)
-
-
-def _as_examples(examples: Iterable["Example"]) -> tuple["Example", ...]:
+def _as_examples(examples: Iterable[Example]) -> tuple[Example, ...]:
     return tuple(examples)
-
-
-def _none_ignored(example: "Example") -> list[bool]:
-    return [False] * len(example.labels)
-
-
-@attrs.frozen(eq=False)
-class Example:
-    """One image in which every object is labelled. With no boxes, it is known to be empty.
-
-    size: the upright (height, width).
-    boxes: float (n, 4) x1, y1, x2, y2, 0-based, far edge exclusive.
-    ignored: (n,), the boxes that are neither learnt, mined nor counted, as any without area.
-    """
-
-    image: ImageSource
-    size: tuple[int, int]
-    boxes: Floats = attrs.field(default=(), converter=_as_boxes)
-    labels: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
-    ignored: Mask = attrs.field(
-        default=attrs.Factory(_none_ignored, takes_self=True), converter=_as_flags
-    )
-    is_crop: bool = attrs.field(init=False)
-    """Whether one box fills the image, which then says nothing about backgrounds."""
-
-    def __attrs_post_init__(self) -> None:
-        if not len(self.boxes) == len(self.labels) == len(self.ignored):
-            raise DataError(f"{self.name} needs one label and one ignore flag for each box.")
-        without_area = ~(sides(self.boxes) > 0).all(axis=1)
-        object.__setattr__(self, "ignored", _as_flags(self.ignored | without_area))
-        # A pixel's slack, since some formats count the far edge in.
-        whole = (
-            len(self.boxes) == 1
-            and (self.boxes[0] * (1, 1, -1, -1) + (0, 0, *self.size[::-1])).max() <= 1
-        )
-        object.__setattr__(self, "is_crop", bool(whole))
-
-    @property
-    def name(self) -> str:
-        return os.fspath(self.image) if isinstance(self.image, str | os.PathLike) else "an image"
-
-    def boxes_of(self, label: str) -> tuple[Floats, Floats]:
-        """This label's objects, and its ignore regions."""
-        if label not in self.labels:
-            return _NO_BOXES, _NO_BOXES
-        mine = np.array([name == label for name in self.labels], bool)
-        return self.boxes[mine & ~self.ignored], self.boxes[mine & self.ignored]
 
 
 @attrs.frozen(eq=False, repr=False)
@@ -90,8 +34,8 @@ class Dataset:
     """
 
     examples: tuple[Example, ...] = attrs.field(converter=_as_examples)
-    labels: tuple[str, ...] = attrs.field(converter=_as_texts)
-    problems: tuple[str, ...] = attrs.field(default=(), converter=_as_texts)
+    labels: tuple[str, ...] = attrs.field(converter=as_texts)
+    problems: tuple[str, ...] = attrs.field(default=(), converter=as_texts)
     label_files: tuple[Path, ...] = ()
     is_selection: bool = False
 
@@ -108,14 +52,19 @@ class Dataset:
         images: Sequence[ImageSource],
         boxes: Sequence[ArrayLike],
         labels: Sequence[Sequence[str]] | str = DEFAULT_LABEL,
+        outlines: Sequence[Sequence[ArrayLike | None] | None] | None = None,
     ) -> "Dataset":
         """Images with, for each, (n, 4) boxes and n labels.
 
         One text labels every box, of all the images or of its own.
+        outlines: for each image, None or, for each of its boxes, None or (k, 2) points x, y.
         """
         if len(boxes) != len(images) or not (isinstance(labels, str) or len(labels) == len(images)):
             raise DataError(f"There are {len(images)} images, so give as many boxes and labels.")
+        if outlines is not None and len(outlines) != len(images):
+            raise DataError(f"There are {len(images)} images, so give as many lists of outlines.")
         examples, problems = [], []
+        faults: list[str] = []
         for index, image in enumerate(images):
             corners = np.asarray(boxes[index], float)
             if corners.size and (corners.ndim != 2 or corners.shape[1] != 4):
@@ -124,12 +73,17 @@ class Dataset:
             names = [given] * len(corners) if isinstance(given, str) else given
             if len(names) != len(corners) or not np.isfinite(corners).all():
                 raise DataError(f"boxes[{index}] needs finite numbers, and one label a box.")
-            examples.append(Example(image, image_size(image), corners, names))
+            drawn = None if outlines is None else outlines[index]
+            sound = [
+                _sound_outline(points, f"outlines[{index}][{position}]", faults)
+                for position, points in enumerate([None] * len(names) if drawn is None else drawn)
+            ]
+            examples.append(Example(image, image_size(image), corners, names, outlines=sound))
             problems += [
                 f"boxes[{index}]: {box} has no area as x1, y1, x2, y2. It is ignored."
                 for box in examples[-1].boxes[examples[-1].ignored].tolist()
             ]
-        data = cls.of(examples, problems)
+        data = cls.of(examples, problems + faults)
         if len(problems) > max(sum(data.counts().values()) / 4, 1):
             raise DataError(f"Many boxes look like x, y, width, height. {problems[0]}")
         return data
@@ -162,6 +116,12 @@ class Dataset:
         )
         return {label: counted[label] for label in self.labels}
 
+    def has_angles(self, label: str) -> bool:
+        """Whether a tenth or more of this label's objects have outlines that are no upright box."""
+        outlines = [outline for example in self for outline in example.outlines_of(label)]
+        turned = sum(not (each is None or is_upright_rectangle(each)) for each in outlines)
+        return turned > 0 and turned >= _ORIENTED_SHARE * len(outlines)
+
     def select(self, labels: Iterable[str] | str) -> "Dataset":
         """The same images, with only these labels of interest. Other objects are background."""
         wanted = [labels] if isinstance(labels, str) else list(dict.fromkeys(labels))
@@ -169,3 +129,15 @@ class Dataset:
             if label not in self.labels:
                 raise DataError(f"The data has no label {label!r}. {suggest(label, self.labels)}")
         return attrs.evolve(self, labels=wanted, is_selection=True)
+
+
+def _sound_outline(points: ArrayLike | None, place: str, faults: list[str]) -> Floats | None:
+    if points is None:
+        return None
+    outline = np.asarray(points, float)
+    if outline.size and not (outline.shape[1:] == (2,) and np.isfinite(outline).all()):
+        raise DataError(f"{place} should be (k, 2) finite numbers, and is {outline.shape}.")
+    if fault := outline_fault(outline):
+        faults.append(f"{place}: the outline {fault}. Its box is used.")
+        return None
+    return outline

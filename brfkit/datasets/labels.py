@@ -16,6 +16,7 @@ class Label(NamedTuple):
     """A box as a file gives it. `place` says where, and `note` is reported as a problem there.
 
     With no name it is an "object" or, if ignored, an ignore region of every class.
+    outline: x, y, x, y... of a polygon around the object, if the file gives one.
     """
 
     name: str
@@ -23,6 +24,7 @@ class Label(NamedTuple):
     place: str
     ignored: bool = False
     note: str = ""
+    outline: tuple[float, ...] = ()
 
     @classmethod
     def around(

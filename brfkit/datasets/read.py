@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 from typing import cast
 
+import attrs
+
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.documents import read_json, read_xml, read_yaml
 from brfkit.datasets.layout import existing, folders_in, label_files
@@ -33,6 +35,7 @@ def read_dataset(
     *,
     crops: PathLike | None = None,
     negatives: Iterable[PathLike] | PathLike = (),
+    partial: bool = False,
 ) -> Dataset:
     """Read labelled images. The format is recognised from the files.
 
@@ -42,6 +45,7 @@ def read_dataset(
     crops: a folder of images that each show just the object. They take the one label of
         interest, or "object" if there is none.
     negatives: folders of images without the object, of any size from one window up.
+    partial: the boxes in `path` are right, but its images may hold other, unlabelled objects.
     """
     wanted = [labels] if isinstance(labels, str) else list(labels or ())
     folders = [negatives] if isinstance(negatives, str | os.PathLike) else list(negatives)
@@ -50,6 +54,8 @@ def read_dataset(
     if path is None and split is not None:
         raise DataError(f"The split {split!r} needs labelled images to choose from.")
     data = Dataset((), wanted) if path is None else _read_labelled(Path(path), split)
+    if partial:
+        data = attrs.evolve(data, examples=[attrs.evolve(each, partial=True) for each in data])
     if wanted:
         data = data.select(wanted)
     if crops is not None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import numpy as np
 
 from brfkit.datasets.documents import expecting, read_json
 from brfkit.datasets.file_readers import FilePerSplit
@@ -14,6 +15,7 @@ from brfkit.datasets.layout import label_files
 from brfkit.datasets.signatures import json_object_head
 from brfkit.plugin import Collector, DataError, Label, is_true, number
 from brfkit.support.files import read_bytes
+from brfkit.support.outlines import convex_hull
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
 _FIELD = re.compile(r'"(file_name|category_id|image_id|supercategory)"\s*:')
@@ -98,15 +100,24 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
     category_place, category = categories[category_id]
     name = class_name(category.get("name"), category_place)
     ignored = is_true(entry.get("iscrowd")) or is_true(entry.get("ignore"))
-    box, polygons = entry.get("bbox"), entry.get("segmentation")
-    if not box and polygons and isinstance(polygons, list):
-        points = [number(value, place) for polygon in polygons for value in polygon]
-        return Label.around(name, points, place, ignored)
+    box, outline = entry.get("bbox"), _outline(entry.get("segmentation"), place)
+    if not box and outline:
+        return Label.around(name, outline, place, ignored)._replace(outline=outline)
     if not isinstance(box, list) or len(box) != 4:
         raise DataError(f"{place}: bbox should be [x, y, width, height].")
     x, y, width, height = (number(value, place) for value in box)
     # CVAT writes the box as it was before it was turned.
     extras = entry.get("attributes")
     rotation = (extras if isinstance(extras, dict) else entry).get("rotation")
-    label = Label(name, (x, y, x + width, y + height), place, ignored)
+    label = Label(name, (x, y, x + width, y + height), place, ignored, outline=outline)
     return label.rotated(number(rotation, f"{place}, rotation")) if rotation else label
+
+
+def _outline(polygons: Any, place: str) -> tuple[float, ...]:
+    """The only polygon, or the convex hull of an object in several parts. Masks give none."""
+    if not isinstance(polygons, list) or not all(isinstance(each, list) for each in polygons):
+        return ()
+    points = [number(value, place) for polygon in polygons for value in polygon]
+    if len(points) % 2:
+        return ()
+    return tuple(convex_hull(np.reshape(points, (-1, 2))).flat if len(polygons) > 1 else points)
