@@ -13,7 +13,7 @@ from brfkit.cli import console
 from brfkit.cli.formats import FORMATS, Result
 from brfkit.cli.outputs import copy_paths, without_copies
 from brfkit.errors import DataError
-from brfkit.media.drawing import draw_detections, save_picture
+from brfkit.media.drawing import save_picture
 from brfkit.media.images import list_images, read_image
 from brfkit.media.video import is_video_file, open_video, video_writer
 from brfkit.runtime.detector import Detector
@@ -70,7 +70,7 @@ class _Batch:
         self, file: Path, frame: int | None, image: Bytes, threads: int = 1
     ) -> tuple[Result, Image.Image | None]:
         found = self.detector.detect(image, *self.limits, threads=threads)
-        picture = draw_detections(image, found) if self.copies else None
+        picture = found.draw(image) if self.copies else None
         return Result(str(file), frame, image.shape[0], image.shape[1], found), picture
 
     def _images(self, files: list[Path]) -> Iterator[Result | DataError]:

@@ -6,7 +6,7 @@ import numpy as np
 import skimage.data
 
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.media.drawing import draw_detections, save_picture
+from brfkit.media.drawing import save_picture
 from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
 from brfkit.support.files import check_writable
@@ -40,5 +40,5 @@ def run_demo(folder: Path, progress: Progress) -> tuple[Detector, Detections, li
     photograph = skimage.data.astronaut()
     found = detector.detect(photograph)
     detector.save(model)
-    save_picture(draw_detections(photograph, found), picture)
+    save_picture(found.draw(photograph), picture)
     return detector, found, [model, picture]

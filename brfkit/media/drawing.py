@@ -2,14 +2,14 @@
 
 import io
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from brfkit.media.images import ImageSource, read_image
-from brfkit.support.arrays import Floats
+from brfkit.support.arrays import Bytes, Floats
 from brfkit.support.files import write_atomically
 from brfkit.support.text import printable
 
@@ -21,20 +21,23 @@ Outline = tuple[Floats, str, int]
 
 
 def draw_detections(
-    image: ImageSource, found: Iterable[tuple[list[float], float, str]]
+    pixels: Bytes, corners: Floats, labels: Sequence[str], captions: Sequence[str]
 ) -> Image.Image:
-    """A colour copy of the image with each box, label and score drawn on it."""
-    picture = Image.fromarray(read_image(image)).convert("RGB")
+    """A colour copy of the pixels with (n, 4, 2) outlines, each in the colour of its label."""
+    picture = Image.fromarray(pixels).convert("RGB")
     pen = ImageDraw.Draw(picture)
     line = max(2, round(min(picture.size) / 300))
     font = ImageFont.load_default(size=6 * line)
-    for box, score, label in reversed(list(found)):
-        colour = ImageColor.getrgb(f"hsl({zlib.crc32(label.encode()) % 360}, 100%, 60%)")
-        pen.rectangle(box, outline=colour, width=line)
-        caption = f"{printable(label)} {score:.2f}"
-        corner = max(box[0], 0), max(box[1] - 7 * line, 0)
-        pen.rectangle(pen.textbbox(corner, caption, font), fill=colour)
-        pen.text(corner, caption, fill="black", font=font)
+    # The best detections come first, and are drawn last so that they lie on top.
+    for points, label, caption in reversed(list(zip(corners, labels, captions, strict=True))):
+        hue = zlib.crc32(printable(label).encode()) % 360
+        colour = ImageColor.getrgb(f"hsl({hue}, 100%, 60%)")
+        # Going on to the second corner again closes the joint at the first.
+        pen.line(points[[0, 1, 2, 3, 0, 1]].ravel().tolist(), colour, line, joint="curve")
+        x, y = points[points[:, 1].argmin()].tolist()
+        place = max(x, 0), max(y - 7 * line, 0)
+        pen.rectangle(pen.textbbox(place, printable(caption), font), fill=colour)
+        pen.text(place, printable(caption), fill="black", font=font)
     return picture
 
 
