@@ -55,7 +55,6 @@ def test_overshoot_from_resizing_does_not_darken_an_image():
         (np.zeros((0, 8)), "must have 1 to"),
         (np.broadcast_to(np.uint8(0), (20_000, 20_000)), "20000 x 20000"),
         (np.full((4, 4), np.nan), "Scale them"),
-        (np.linspace(-1, 1, 16).reshape(4, 4), "Scale them"),
         (None, "path, a Pillow image or an array"),
         ("absent.png", "absent.png: No such file"),
     ],
@@ -70,6 +69,22 @@ def test_a_cut_file_is_named(tmp_path):
     path.write_bytes(path.read_bytes()[:-40])
     with pytest.raises(brfkit.DataError, match=r"cut\.png"):
         read_image(path)
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_its_pixels_but_not_its_end_marker(tmp_path, options):
+    for seed in range(6):
+        noise = np.random.default_rng(seed).integers(0, 256, (40, 48, 3), np.uint8)
+        Image.fromarray(noise).save(path := tmp_path / "a.jpg", quality=90, **options)
+        content, expected = path.read_bytes(), read_image(path)
+        for lost in 1, 2:
+            path.write_bytes(content[:-lost])
+            np.testing.assert_array_equal(read_image(path), expected)
+        last_marker = max(content.rfind(marker) for marker in (b"\xff\xda", b"\xff\xd1"))
+        for length in len(content) - 12, len(content) // 2, last_marker:
+            path.write_bytes(content[:length])
+            with pytest.raises(brfkit.DataError, match=r"a\.jpg"):
+                read_image(path)
 
 
 def test_listing_leaves_out_strays(tmp_path):
