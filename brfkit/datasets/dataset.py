@@ -31,6 +31,7 @@ class Dataset:
 
     label_files: the files that it was read from.
     is_selection: whether the labels were chosen, rather than being all that occur.
+    unlabelled: the images that were left out because nobody has labelled them.
     """
 
     examples: tuple[Example, ...] = attrs.field(converter=_as_examples)
@@ -38,6 +39,7 @@ class Dataset:
     problems: tuple[str, ...] = attrs.field(default=(), converter=as_texts)
     label_files: tuple[Path, ...] = ()
     is_selection: bool = False
+    unlabelled: tuple[Path, ...] = ()
 
     @classmethod
     def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
@@ -101,6 +103,7 @@ class Dataset:
             self.problems + other.problems,
             self.label_files + other.label_files,
             self.is_selection or other.is_selection,
+            self.unlabelled + other.unlabelled,
         )
 
     def __repr__(self) -> str:

@@ -52,7 +52,11 @@ def read_yaml(path: Path) -> Any:
 
 def read_xml(path: Path) -> Element:
     """The root element, with tags and attribute names in lower case and without namespaces."""
-    content = read_bytes(path)
+    return parse_xml(read_bytes(path), path)
+
+
+def parse_xml(content: bytes, path: Path) -> Element:
+    """As `read_xml`, for a reader that must first mend what a tool wrote in the file `path`."""
     try:
         root: Element = ElementTree.fromstring(content.lstrip())
     except DefusedXmlException:

@@ -9,21 +9,24 @@ from typing import ClassVar
 from brfkit.datasets.collector import Collector
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.documents import read_lines
-from brfkit.datasets.finder import folded
 from brfkit.datasets.layout import (
-    child,
-    existing,
+    CORRECTIONS,
+    LABEL_FOLDERS,
+    existing_path,
     files_in,
-    has_label_file,
+    folders_in,
     image_folders,
+    is_image_name,
     label_files,
+    label_places,
     nested_image_folders,
+    sub_folder,
     written_path,
 )
+from brfkit.datasets.names import folded_name
 from brfkit.datasets.reader import Reader
-from brfkit.datasets.splits import choose_file, usual_splits_in
-from brfkit.media.images import IMAGE_SUFFIXES
-from brfkit.support.files import files_below
+from brfkit.datasets.splits import choose_file, choose_split, is_named_for, usual_splits_in
+from brfkit.support.files import files_below, read_bytes
 
 
 class _FileReader(Reader):
@@ -33,15 +36,30 @@ class _FileReader(Reader):
     def fits(self, file: Path) -> bool:
         """Whether the file starts like one in this format. It is cheap, and never raises."""
 
-    def recognises(self, path: Path) -> bool:
-        return has_label_file(path, self.suffixes, self.fits)
-
-    def files(self, path: Path) -> list[Path]:
-        return label_files(path, self.suffixes, self.fits)
-
 
 class FilePerSplit(_FileReader):
-    """A format in which one file labels many images."""
+    """A format in which one file labels many images.
+
+    names_splits: one file may hold several splits, so `collect` asks `collector.choose_split`.
+    """
+
+    names_splits: ClassVar[bool] = False
+
+    def files(self, path: Path) -> list[Path]:
+        """The label files among which a split is chosen."""
+        named = path.is_file()
+        return label_files(
+            path,
+            self.suffixes,
+            lambda file: self.fits(file) and (named or not self.holds_detections(file)),
+        )
+
+    def holds_detections(self, file: Path) -> bool:
+        """Whether a file that fits gives scored results, which are read only if it is named."""
+        return False
+
+    def recognises(self, path: Path) -> bool:
+        return bool(self.files(path))
 
     @abstractmethod
     def collect(self, file: Path, collector: Collector) -> None:
@@ -49,30 +67,44 @@ class FilePerSplit(_FileReader):
 
     def read(self, path: Path, split: str | None) -> Dataset:
         files = self.files(path)
-        file = choose_file(files, split, path)
-        siblings = files_in(file.parent, *self.suffixes)
+        inside = self.names_splits and len(files) == 1
+        inside = inside and not (split and is_named_for(files[0].stem, split))
+        file = files[0] if inside else choose_file(files, split, path)
+        siblings = list(filter(self.fits, files_in(file.parent, *self.suffixes)))
         collector = Collector(
-            file, *image_folders(file), siblings=list(filter(self.fits, siblings))
+            file, *image_folders(file), siblings=siblings, split=split if inside else None
         )
         self.collect(file, collector)
         return collector.dataset(complete=len(files) == 1)
 
 
 class FilePerImage(_FileReader):
-    """A format with a file for each image, and splits as lists in ImageSets/Main."""
+    """A format with a file for each image, and splits as lists in ImageSets/Main.
+
+    may_be_empty: a file with nothing in it stands for an image with no objects.
+    """
+
+    may_be_empty: ClassVar[bool] = False
 
     @abstractmethod
     def collect(self, file: Path, collector: Collector) -> None:
         """Add the file's image and boxes to the collector."""
 
+    def recognises(self, path: Path) -> bool:
+        return self._top(path) is not None
+
     def read(self, path: Path, split: str | None) -> Dataset:
-        files = self.files(path)
-        top = files[0].parent
+        place = self._top(path) or path
+        top, files = (place if path.is_dir() else path.parent), self._own(place)
+        lists = _split_lists(top)
+        if not files and not (split and lists):
+            inner = {each.name: each for each in folders_in(top) if self.recognises(each)}
+            if split or any(map(usual_splits_in, inner)):
+                return self.read(inner[choose_split(inner, split, path)], None)
         stores = image_folders(top / "_")
         collector = Collector(path, *stores)
         if path.is_dir():
-            files += self._nested(top, collector)
-        lists = _split_lists(top)
+            files += self._nested(top, collector, listed=not files and split is not None)
         collector.label_files += files + lists
         if split is not None:
             files = _listed(files, top, choose_file(lists, split, path), collector)
@@ -87,13 +119,34 @@ class FilePerImage(_FileReader):
                 self.collect(file, collector)
         return collector.dataset(complete=split is None and path.is_dir())
 
-    def _nested(self, top: Path, collector: Collector) -> list[Path]:
-        """The label files in sub-folders, but for those of a split, which must not be mixed in."""
+    def _top(self, path: Path) -> Path | None:
+        """The file, or the folder in or below which the label files are."""
+        places = label_places(path)
+        # The sub-folders of any other folder could be separate data sets.
+        whole = (each for each in places if each.name.lower() in LABEL_FOLDERS)
+        deep = (each for each in whole if any(map(self.fits, self._below(each))))
+        return next(filter(self._holds_labels, places), None) or next(deep, None)
+
+    def _holds_labels(self, place: Path) -> bool:
+        return any(map(self.fits, files_in(place, *self.suffixes)))
+
+    def _own(self, place: Path) -> list[Path]:
+        return [
+            file
+            for file in files_in(place, *self.suffixes)
+            if self.fits(file) or (self.may_be_empty and not read_bytes(file).strip())
+        ]
+
+    def _below(self, top: Path) -> list[Path]:
         files = files_below(top, lambda file: file.suffix.lower() in self.suffixes)
+        return [file for file in files if CORRECTIONS not in file.parts[len(top.parts) :]]
+
+    def _nested(self, top: Path, collector: Collector, listed: bool) -> list[Path]:
+        """The label files in sub-folders. A split's are not mixed in, unless a list will choose."""
         nested = []
-        for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
-            found = [] if folder == top else list(filter(self.fits, group))
-            if found and usual_splits_in(str(folder.relative_to(top))):
+        for folder in sorted(set(map(_folder_of, self._below(top))) - {top}):
+            found = self._own(folder)
+            if found and not listed and usual_splits_in(str(folder.relative_to(top))):
                 collector.problems.append(
                     f"{folder} holds labels too, but is named like a split. It is left out. Give "
                     "that folder to read it alone, or rename it to read it with the rest."
@@ -107,35 +160,51 @@ def _folder_of(file: Path) -> Path:
     return file.parent
 
 
-def image_names(file: Path, written: str) -> list[str]:
-    """What the image of a file for one image may be called, given the name `written` in it."""
-    stem = written_path(written).stem
-    if folded(stem) == folded(file.stem):
-        return [written_path(written).name, written]
-    # The name inside goes stale when files are renamed, and may then be another file's image.
-    taken = not stem or existing(file.parent, written_path(stem + file.suffix))
-    return [file.stem] if taken else [file.stem, written]
+def image_names(file: Path, written: str, path: str = "") -> list[str]:
+    """What the image of a file for one image may be called, likeliest first.
+
+    written: the image's name or path in the file.
+    path: its path, where the format gives that as well.
+    """
+    name = written_path(written)
+    if not name.stem or name.suffix.lower() == file.suffix.lower():
+        return [file.stem]
+    if folded_name(file.stem) not in (folded_name(name.stem), folded_name(name.name)):
+        # The name inside goes stale when files are renamed, and may then be another file's image.
+        taken = existing_path(file.parent, written_path(name.stem + file.suffix))
+        return [file.stem] if taken else [file.stem, written]
+    route = written_path(path or written)
+    found = existing_path(file.parent, route) if route.name == name.name else None
+    if found is None or existing_path(file.parent, written_path(name.name)):
+        return [name.name, written]
+    # A relative path moves with the data set. An absolute one may lead to an older copy of it.
+    return [name.name, str(found)] if route.is_absolute() else [str(found)]
 
 
 def _split_lists(folder: Path) -> list[Path]:
-    sets = child(folder, "imagesets") or child(folder.parent, "imagesets")
-    return files_in(child(sets, "main") or sets, ".txt") if sets else []
+    sets = sub_folder(folder, "imagesets") or sub_folder(folder.parent, "imagesets")
+    return files_in(sub_folder(sets, "main") or sets, ".txt") if sets else []
 
 
 def _listed(files: list[Path], top: Path, listing: Path, collector: Collector) -> list[Path]:
     """An entry is a file's path below `top`, or else ends in its name."""
-    by_stem = {folded(file.stem): file for file in files} | {file.stem: file for file in files}
+    by_stem = {folded_name(file.stem): file for file in files} | {file.stem: file for file in files}
     by_stem |= {file.relative_to(top).with_suffix("").as_posix(): file for file in files}
-    suffixes = IMAGE_SUFFIXES | {files[0].suffix.lower()}
+    suffix = files[0].suffix.lower()
     chosen = []
     for place, line in read_lines(listing):
         # The lists of single classes add a flag after the name.
         entries = map(written_path, (line, re.sub(r"\s(-1|0|1)$", "", line)))
         bare = [
-            each.with_suffix("") if each.suffix.lower() in suffixes else each for each in entries
+            each.with_suffix("")
+            if each.suffix.lower() == suffix or is_image_name(each.name)
+            else each
+            for each in entries
         ]
         stems = [*map(str, bare), *(each.name for each in bare)]
-        found = [file for stem in stems if (file := by_stem.get(stem) or by_stem.get(folded(stem)))]
+        found = [
+            file for stem in stems if (file := by_stem.get(stem) or by_stem.get(folded_name(stem)))
+        ]
         if found:
             chosen.append(found[0])
         else:

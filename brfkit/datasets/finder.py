@@ -1,30 +1,28 @@
 """Finding the image that a label file names, after it has been moved or renamed."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from brfkit.datasets.layout import existing, written_path
+from brfkit.datasets.layout import existing_path, is_image_name, written_path
+from brfkit.datasets.names import folded_name, may_be_uploaded, name_before_upload
 from brfkit.datasets.splits import is_named_for, usual_splits_in
 from brfkit.errors import DataError
-from brfkit.media.images import IMAGE_SUFFIXES, list_images
+from brfkit.media.images import list_images
 
 Tail = tuple[str, ...]
 _TOP = "/"
-
-
-def folded(name: str) -> str:
-    """A name without the differences of letter case and of Unicode form."""
-    return unicodedata.normalize("NFKC", name).casefold()
+_UPLOADED = "//"
+"""These two start a tail that is a whole path, or a `name_before_upload`. No folder is so named."""
 
 
 class ImageFinder:
     """Looks in `folders`, in order.
 
     Failing that, a name matches the one image in or below them whose path ends most like it,
-    whatever its case or extension. Splits reuse file names, so that is never an image in the
-    folder of another split than that of `source`, whose other splits' files are `siblings`.
+    whatever its case or extension, or which it is an uploaded copy of. Splits reuse file names, so
+    that is never an image in the folder of another split than that of `source`, whose other
+    splits' files are `siblings`.
     """
 
     def __init__(self, source: Path, folders: Sequence[Path], siblings: Sequence[Path]) -> None:
@@ -33,7 +31,7 @@ class ImageFinder:
         self._indexes: dict[Path, dict[Tail, list[Path]]] = {}
 
     def exactly(self, name: str) -> Path | None:
-        paths = (existing(folder, written_path(name)) for folder in self._folders)
+        paths = (existing_path(folder, written_path(name)) for folder in self._folders)
         return next((path for path in paths if path and path.is_file()), None)
 
     def loosely(self, name: str) -> Path | None:
@@ -42,11 +40,13 @@ class ImageFinder:
             index = self._index(folder)
             matches = (
                 [path for path in index[tail] if not self._of_another_split(path, folder, written)]
-                for tail in _tails(written)
+                for tail in _tails(written, uploaded=may_be_uploaded(written.name))
                 if tail in index
             )
             found: list[Path] = next(filter(None, matches), [])
-            found = [path for path in found if folded(path.name) == folded(written.name)] or found
+            found = [
+                path for path in found if folded_name(path.name) == folded_name(written.name)
+            ] or found
             if len(found) > 1:
                 raise DataError(f"The image {name!r} could be {found[0]} or {found[1]}.")
             if found:
@@ -78,13 +78,14 @@ class ImageFinder:
         if folder not in self._indexes:
             index = self._indexes[folder] = defaultdict(list)
             for path in list_images(folder):
-                for tail in _tails(path.relative_to(folder)):
+                for tail in _tails(path.relative_to(folder), uploaded=True):
                     index[tail].append(path)
         return self._indexes[folder]
 
 
-def _tails(path: PurePath) -> list[Tail]:
+def _tails(path: PurePath, uploaded: bool = False) -> list[Tail]:
     """The endings of a path without its extension, longest first; the whole path is marked."""
-    stem = path.stem if path.suffix.lower() in IMAGE_SUFFIXES else path.name
-    parts = (_TOP, *map(folded, (*path.parts[-16:-1], stem)))
-    return [parts[start:] for start in range(len(parts))]
+    stem = path.stem if is_image_name(path.name) else path.name
+    parts = (_TOP, *map(folded_name, (*path.parts[-16:-1], stem)))
+    tails = [parts[start:] for start in range(len(parts))]
+    return [*tails, (_UPLOADED, name_before_upload(stem))] if uploaded else tails

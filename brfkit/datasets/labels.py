@@ -6,10 +6,17 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from brfkit.errors import DataError
+from brfkit.support.arrays import Floats
+from brfkit.support.outlines import convex_hull
 
 MAX_NUMBER = 1e9
 _COMMA_OR_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_TURNS = (np.arange(24) + 0.5) * np.pi / 12
+_AROUND_A_CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)]) / np.cos(_TURNS[0])
+"""A polygon whose edges touch the unit circle, four of them at the ends of its axes."""
 
 
 class Label(NamedTuple):
@@ -36,23 +43,63 @@ class Label(NamedTuple):
         xs, ys = coordinates[::2], coordinates[1::2]
         return cls(name, (min(xs), min(ys), max(xs), max(ys)), place, ignored)
 
-    def rotated(self, degrees: float) -> "Label":
-        """The upright box around this one when it is turned about its centre."""
-        if degrees % 180 == 0:
+    @classmethod
+    def polygon(
+        cls, name: str, coordinates: Sequence[float], place: str, ignored: bool = False
+    ) -> "Label":
+        """As `around`, keeping the points as the outline."""
+        return cls.around(name, coordinates, place, ignored)._replace(outline=tuple(coordinates))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Label"]) -> "Label":
+        """One object that was drawn in several parts. Its outline is their convex hull."""
+        if len(parts) == 1:
+            return parts[0]
+        name, _, place, *_ = parts[0]
+        edges = [value for part in parts for value in part.corners]
+        whole = cls.around(name, edges, place, any(part.ignored for part in parts))
+        if not any(part.outline for part in parts):
+            return whole
+        points = [value for part in parts for value in part.outline or part._four_corners()]
+        return whole._replace(outline=_flat(convex_hull(np.reshape(points, (-1, 2)))))
+
+    def rotated(self, degrees: float, pivot: Sequence[float] | None = None) -> "Label":
+        """This box turned clockwise on screen, about its centre or about the point `pivot`."""
+        if degrees % 360 == 0:
             return self
-        x1, y1, x2, y2 = self.corners
-        cos, sin = abs(math.cos(math.radians(degrees))), abs(math.sin(math.radians(degrees)))
-        width, height = abs(x2 - x1), abs(y2 - y1)
-        across, down = (width * cos + height * sin) / 2, (width * sin + height * cos) / 2
-        x, y = (x1 + x2) / 2, (y1 + y2) / 2
-        return self._replace(
-            corners=(x - across, y - down, x + across, y + down),
-            note=f"the box is rotated by {degrees:g} degrees. The upright box around it is used.",
-        )
+        outline = self._turned(np.reshape(self._four_corners(), (4, 2)), degrees, pivot)
+        return self.polygon(self.name, outline, self.place, self.ignored)
+
+    def ellipse(self, degrees: float = 0) -> "Label":
+        """The ellipse in this box, turned clockwise on screen about its centre."""
+        near, far = np.reshape(self.corners, (2, 2))
+        centre, radii = (near + far) / 2, np.abs(far - near) / 2
+        if math.isclose(*radii):
+            return self
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        reach = np.hypot(radii * cos, radii[::-1] * sin)
+        x1, y1, x2, y2 = _flat(np.array([centre - reach, centre + reach]))
+        outline = self._turned(centre + radii * _AROUND_A_CIRCLE, degrees, None)
+        return self._replace(corners=(x1, y1, x2, y2), outline=outline)
 
     def not_an_outline(self, shape: str) -> "Label":
         """For points and lines, which mark an object without giving its extent."""
         return self._replace(ignored=True, note=f"the shape {shape!r} gives no box. It is ignored.")
+
+    def _four_corners(self) -> tuple[float, ...]:
+        x1, y1, x2, y2 = self.corners
+        return x1, y1, x2, y1, x2, y2, x1, y2
+
+    def _turned(
+        self, points: Floats, degrees: float, pivot: Sequence[float] | None
+    ) -> tuple[float, ...]:
+        centre = np.reshape(self.corners, (2, 2)).mean(axis=0) if pivot is None else np.array(pivot)
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        return _flat(centre + (points - centre) @ np.array([[cos, sin], [-sin, cos]]))
+
+
+def _flat(points: Floats) -> tuple[float, ...]:
+    return tuple(points.ravel().tolist())
 
 
 def number(text: Any, place: str) -> float:

@@ -1,12 +1,15 @@
 """Where data sets keep their label files and their images."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from brfkit.datasets.splits import is_named_for
+from brfkit.media.images import IMAGE_SUFFIXES, is_image_file
 
-_LABEL_FOLDERS = ("annotations", "annotation", "annots", "labels", "xmls")
+CORRECTIONS = "brfkit-labels"
+"""The sub-folder in which the labelling page saves its work. It is no data set or split itself."""
+LABEL_FOLDERS = ("annotations", "annotation", "annots", "labels", "xmls", "labeltxt", "annfiles")
 _IMAGE_FOLDERS = ("jpegimages", "images")
 
 
@@ -15,7 +18,7 @@ def written_path(text: str) -> PurePosixPath:
     return PurePosixPath(text.strip().strip('"').replace("\\", "/"))
 
 
-def existing(folder: Path, written: PurePosixPath) -> Path | None:
+def existing_path(folder: Path, written: PurePosixPath) -> Path | None:
     """folder/written, if there is such a thing. No name is too long or too odd to ask about."""
     path = os.path.normpath(folder / written)
     return Path(path) if os.path.exists(path) else None  # noqa: PTH110
@@ -29,34 +32,50 @@ def files_in(path: Path, *suffixes: str) -> list[Path]:
     return [path / name for name in names if name.lower().endswith(suffixes)]
 
 
+def images_in(folder: Path) -> list[Path]:
+    """The images directly in a folder."""
+    return [
+        path
+        for name in _visible(folder, os.DirEntry.is_file)
+        if is_image_file(path := folder / name)
+    ]
+
+
+def is_image_name(name: str) -> bool:
+    """Whether text from a label file ends like the name of an image."""
+    return written_path(name).suffix.lower() in IMAGE_SUFFIXES
+
+
 def folders_in(folder: Path) -> list[Path]:
-    return [folder / name for name in _visible(folder, os.DirEntry.is_dir)]
+    """The visible folders directly in a folder."""
+    return [folder / name for name in _visible(folder, os.DirEntry.is_dir) if name != CORRECTIONS]
 
 
-def child(folder: Path, *names: str) -> Path | None:
+def sub_folder(folder: Path, *names: str) -> Path | None:
     """The first sub-folder with one of these lower-case names, whatever its own letter case."""
     return next(iter(_children(folder, names)), None)
 
 
+def label_places(path: Path) -> list[Path]:
+    """The file or folder itself, and its sub-folders that are named like annotations/."""
+    return [path, *_children(path, LABEL_FOLDERS)]
+
+
 def label_files(path: Path, suffixes: tuple[str, ...], fits: Callable[[Path], bool]) -> list[Path]:
-    """The files that fit in the folder, or else in a sub-folder such as annotations/."""
-    for place in _label_places(path):
+    """The files that fit, in the first of the `label_places` that has any."""
+    for place in label_places(path):
         if files := list(filter(fits, files_in(place, *suffixes))):
             return files
     return []
 
 
-def has_label_file(path: Path, suffixes: tuple[str, ...], fits: Callable[[Path], bool]) -> bool:
-    return any(fits(file) for place in _label_places(path) for file in files_in(place, *suffixes))
-
-
 def image_folders(label_file: Path) -> list[Path]:
     """Where the images of a label file may be, likeliest first."""
     folder = label_file.parent
-    if folder.parent.name.lower() in _LABEL_FOLDERS:
+    if folder.parent.name.lower() in LABEL_FOLDERS:
         stores = _children(folder.parent.parent, _IMAGE_FOLDERS)
         return [folder, *(store / folder.name for store in stores)]
-    roots = [folder, folder.parent] if folder.name.lower() in _LABEL_FOLDERS else [folder]
+    roots = [folder, folder.parent] if folder.name.lower() in LABEL_FOLDERS else [folder]
     stores = _children(folder, _IMAGE_FOLDERS) + _children(folder.parent, _IMAGE_FOLDERS)
     # Splits may reuse file names, so instances_val.json looks in val/ before the rest.
     own = [
@@ -71,12 +90,7 @@ def image_folders(label_file: Path) -> list[Path]:
 def nested_image_folders(folder: Path, top: Path, stores: list[Path]) -> list[Path]:
     """As `image_folders`, for labels in a folder below `top`, whose own images are in `stores`."""
     mirrors = [store / folder.relative_to(top) for store in stores]
-    return mirrors + (image_folders(folder / "_") if folder.name.lower() in _LABEL_FOLDERS else [])
-
-
-def _label_places(path: Path) -> Iterator[Path]:
-    yield path
-    yield from _children(path, _LABEL_FOLDERS)
+    return mirrors + (image_folders(folder / "_") if folder.name.lower() in LABEL_FOLDERS else [])
 
 
 def _children(folder: Path, names: tuple[str, ...]) -> list[Path]:

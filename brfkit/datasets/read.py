@@ -3,22 +3,24 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
-from typing import cast
 
 import attrs
 
+from brfkit.datasets.collector import NoLabelsError
+from brfkit.datasets.corrections import corrected, correction_folders
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.documents import read_json, read_xml, read_yaml
-from brfkit.datasets.layout import existing, folders_in, label_files
-from brfkit.datasets.reader import Reader
+from brfkit.datasets.layout import CORRECTIONS, existing_path, folders_in, label_files
+from brfkit.datasets.reader import Reader, installed_readers
 from brfkit.datasets.splits import choose_split, is_named_for
 from brfkit.errors import DataError
 from brfkit.media.images import image_size, list_images
-from brfkit.parts.registry import installed
 
 PathLike = str | os.PathLike[str]
 
-LABEL_SUFFIXES = frozenset([".csv", ".dat", ".json", ".tsv", ".txt", ".xml", ".yaml", ".yml"])
+LABEL_SUFFIXES = frozenset(
+    [".csv", ".dat", ".data", ".json", ".labels", ".tsv", ".txt", ".xml", ".yaml", ".yml"]
+)
 _MAX_WRAPPERS = 2
 """Folders that hold only one other folder, as unpacking an archive leaves."""
 _PARSERS: dict[str, Callable[[Path], object]] = {
@@ -53,7 +55,7 @@ def read_dataset(
         raise DataError("No data was given. Give labelled images, or crops and negatives.")
     if path is None and split is not None:
         raise DataError(f"The split {split!r} needs labelled images to choose from.")
-    data = Dataset((), wanted) if path is None else _read_labelled(Path(path), split)
+    data = Dataset((), wanted) if path is None else _read_corrected(Path(path), split)
     if partial:
         data = attrs.evolve(data, examples=[attrs.evolve(each, partial=True) for each in data])
     if wanted:
@@ -85,16 +87,32 @@ def reader_for(path: Path) -> Reader | None:
 
 
 def _willing_readers(path: Path) -> list[Reader]:
-    readers = [cast(Reader, entry.part()) for entry in installed().of_kind(Reader)]
-    return [reader for reader in readers if reader.recognises(path)]
+    return [reader for reader in installed_readers() if reader.recognises(path)]
+
+
+def _read_corrected(path: Path, split: str | None) -> Dataset:
+    # Readers look in the folders above, which a relative path may not name.
+    found = existing_path(Path.cwd(), PurePosixPath(path.as_posix()))
+    if found is None:
+        raise DataError(f"{path} does not exist.")
+    if found.name == CORRECTIONS and found.is_dir():
+        return corrected(Dataset((), ()), found.parent, split)
+    corrections = correction_folders(found.parent if found.is_file() else found)
+    if not corrections:
+        return _read_labelled(found, split)
+    if found.is_file():
+        data, (labels, folder) = _read_labelled(found, split), next(iter(corrections.items()))
+        note = f"{labels} is not read, as one label file was named. To read both, give {folder}."
+        return attrs.evolve(data, problems=(*data.problems, note))
+    try:
+        own = _read_labelled(found, split)
+    except NoLabelsError:
+        own = Dataset((), (), [damage] if (damage := _first_damage(found).strip()) else [])
+    return corrected(own, found, split)
 
 
 def _read_labelled(path: Path, split: str | None) -> Dataset:
-    # Readers look in the folders above, which a relative path may not name.
-    found = existing(Path.cwd(), PurePosixPath(path.as_posix()))
-    if found is None:
-        raise DataError(f"{path} does not exist.")
-    folder = found
+    folder = path
     for _ in range(_MAX_WRAPPERS + 1):
         if reader := reader_for(folder):
             return reader.read(folder, split)
@@ -107,14 +125,14 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
         if len(inner) != 1:
             break
         folder = inner[0]
-    formats = ", ".join(entry.part.name for entry in installed().of_kind(Reader))
+    formats = ", ".join(reader.name for reader in installed_readers())
     remedy = (
         "Compare its headings or keys with those in docs/data.md."
-        if found.is_file()
+        if path.is_file()
         else "Cut-out objects to train on go in --crops, and images without any in --negatives."
     )
-    raise DataError(
-        f"{path} holds no labels in a known format ({formats}). {_first_damage(found)}{remedy}"
+    raise NoLabelsError(
+        f"{path} holds no labels in a known format ({formats}). {_first_damage(path)}{remedy}"
     )
 
 

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import cast
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.parts.part import Part
+from brfkit.parts.registry import installed
 
 
 class Reader(Part, ABC):
@@ -19,3 +21,7 @@ class Reader(Part, ABC):
     @abstractmethod
     def read(self, path: Path, split: str | None) -> Dataset:
         """The data set, or one of its splits. Raises DataError for a split that it lacks."""
+
+
+def installed_readers() -> list[Reader]:
+    return [cast(Reader, entry.part()) for entry in installed().of_kind(Reader)]

@@ -6,19 +6,27 @@ from pathlib import Path
 from typing import Any
 
 import attrs
-import numpy as np
 
-from brfkit.datasets.documents import expecting, read_json
-from brfkit.datasets.file_readers import FilePerSplit
-from brfkit.datasets.labels import class_name
-from brfkit.datasets.layout import label_files
-from brfkit.datasets.signatures import json_object_head
-from brfkit.plugin import Collector, DataError, Label, is_true, number
-from brfkit.support.files import read_bytes
-from brfkit.support.outlines import convex_hull
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    FilePerSplit,
+    Label,
+    class_name,
+    existing_path,
+    expecting,
+    is_true,
+    number,
+    read_bytes,
+    read_json,
+    written_path,
+)
+from brfkit.readers.signatures import json_object_head
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
 _FIELD = re.compile(r'"(file_name|category_id|image_id|supercategory)"\s*:')
+_DETECTRON_ROTATED = 4
+"""The `bbox_mode` of centre x, centre y, width, height, and degrees anticlockwise."""
 
 
 @attrs.frozen
@@ -32,13 +40,11 @@ class Coco(FilePerSplit):
         start = json_object_head(file)
         return bool(_LIST_OF_ENTRIES.search(start) and _FIELD.search(start))
 
-    def recognises(self, path: Path) -> bool:
-        return bool(self.files(path))
+    def holds_detections(self, file: Path) -> bool:
+        return _scored(file)
 
     def files(self, path: Path) -> list[Path]:
-        if path.is_file():
-            return super().files(path)
-        files = label_files(path, self.suffixes, lambda file: self.fits(file) and not _scored(file))
+        files = super().files(path)
         # COCO itself keeps captions and key points beside the boxes.
         others = ("captions_", "person_keypoints_", "stuff_", "panoptic_", "image_info_")
         return [file for file in files if not file.name.startswith(others)] or files
@@ -58,7 +64,17 @@ class Coco(FilePerSplit):
         for image_id, (place, image) in images.items():
             with expecting("an image with id and file_name", place):
                 name, size = image["file_name"].strip(), (image.get("width"), image.get("height"))
+            name = _route(image.get("path"), name, file)
             collector.add(collector.locate(name, place, *size), labels[image_id])
+
+
+def _route(path: Any, name: str, file: Path) -> str:
+    """Beside `file_name` there may be a relative `path`, which leads from the label file to it."""
+    if not isinstance(path, str) or existing_path(file.parent, written_path(name)):
+        return name
+    route = written_path(path)
+    is_usable = not route.is_absolute() and route.name == written_path(name).name
+    return str(existing_path(file.parent, route) or name) if is_usable else name
 
 
 def _scored(file: Path) -> bool:
@@ -100,24 +116,52 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
     category_place, category = categories[category_id]
     name = class_name(category.get("name"), category_place)
     ignored = is_true(entry.get("iscrowd")) or is_true(entry.get("ignore"))
-    box, outline = entry.get("bbox"), _outline(entry.get("segmentation"), place)
-    if not box and outline:
-        return Label.around(name, outline, place, ignored)._replace(outline=outline)
-    if not isinstance(box, list) or len(box) != 4:
+    box, segmentation = entry.get("bbox"), entry.get("segmentation")
+    drawn = _drawn(segmentation, Label(name, (0, 0, 0, 0), place, ignored))
+    length = len(box) if isinstance(box, list) else None
+    if drawn.outline and (not box or length == 5):
+        return drawn
+    if length not in (4, 5, 8):
         raise DataError(f"{place}: bbox should be [x, y, width, height].")
-    x, y, width, height = (number(value, place) for value in box)
-    # CVAT writes the box as it was before it was turned.
+    x, y, width, height, *rest = values = [number(value, place) for value in box]
+    if length == 8:
+        return Label.polygon(name, values, place, ignored)
+    if length == 5:
+        if entry.get("bbox_mode") != _DETECTRON_ROTATED:
+            raise DataError(
+                f"{place}: a bbox of five numbers could start at a corner and end in radians (ODTK)"
+                ", or start at the centre and end in degrees (Detectron2). Give the corners as the "
+                f'segmentation or, for Detectron2, add "bbox_mode": {_DETECTRON_ROTATED}.'
+            )
+        upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        return drawn._replace(corners=upright).rotated(-rest[0])
+    label = drawn._replace(corners=(x, y, x + width, y + height))
     extras = entry.get("attributes")
     rotation = (extras if isinstance(extras, dict) else entry).get("rotation")
-    label = Label(name, (x, y, x + width, y + height), place, ignored, outline=outline)
-    return label.rotated(number(rotation, f"{place}, rotation")) if rotation else label
+    # CVAT writes a box as it was before it was turned. A shape that it has made into a polygon or
+    # a mask keeps the attribute, but is turned already.
+    if rotation and not isinstance(segmentation, dict) and len(set(label.outline[::2])) <= 2:
+        return label.rotated(number(rotation, f"{place}, rotation"))
+    return label
 
 
-def _outline(polygons: Any, place: str) -> tuple[float, ...]:
-    """The only polygon, or the convex hull of an object in several parts. Masks give none."""
-    if not isinstance(polygons, list) or not all(isinstance(each, list) for each in polygons):
-        return ()
-    points = [number(value, place) for polygon in polygons for value in polygon]
-    if len(points) % 2:
-        return ()
-    return tuple(convex_hull(np.reshape(points, (-1, 2))).flat if len(polygons) > 1 else points)
+def _drawn(segmentation: Any, blank: Label) -> Label:
+    """`blank`, with the box and outline of a segmentation's polygons. Masks give neither."""
+    if not isinstance(segmentation, list):
+        return blank
+    polygons = [each for each in segmentation if each != []]
+    # One polygon is also written without the outer list, or as a list of [x, y].
+    if not all(isinstance(each, list) for each in polygons):
+        polygons = [polygons]
+    elif polygons and all(len(each) == 2 for each in polygons):
+        polygons = [[value for point in polygons for value in point]]
+    try:
+        parts = [
+            Label.polygon(
+                blank.name, [number(value, "") for value in each], blank.place, blank.ignored
+            )
+            for each in polygons
+        ]
+    except DataError:
+        return blank._replace(note="the outline is not a list of x, y pairs. Its box is used.")
+    return Label.joined(parts) if parts else blank

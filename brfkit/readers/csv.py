@@ -5,13 +5,20 @@ from pathlib import Path
 
 import attrs
 
-from brfkit.datasets.file_readers import FilePerSplit
-from brfkit.datasets.labels import ambiguous_number, class_name
-from brfkit.datasets.layout import files_in
-from brfkit.datasets.signatures import head
-from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    FilePerSplit,
+    Label,
+    ambiguous_number,
+    class_name,
+    files_in,
+    is_true,
+    number,
+    read_text,
+)
 from brfkit.readers.csv_table import POINT, Table, find_table, records
-from brfkit.support.files import read_text
+from brfkit.readers.signatures import head
 
 _SIDES = ("width", "height", "image_width", "image_height")
 _DECIMAL = re.compile(r"-?\d*([.,])\d+")
@@ -26,9 +33,6 @@ class Csv(FilePerSplit):
 
     name = "csv"
     suffixes = (".csv", ".tsv")
-
-    def recognises(self, path: Path) -> bool:
-        return bool(self.files(path))
 
     def files(self, path: Path) -> list[Path]:
         # A file that the user names is read even if it falls short, to say what it lacks.
@@ -86,9 +90,10 @@ def _labels(row: Row, place: str, has_header: bool) -> list[Label]:
     if "x3" in row:
         # A polygon with fewer points than the table has room for leaves cells empty.
         xs = [key for key in row if key[0] == "x" and (row[key] or key in keys)]
+        xs.sort(key=lambda key: (len(key), key))
         outline = [key for x in xs for key in (x, f"y{x[1:]}")]
         points = [number(row.get(key, ""), f"{place}, {key}") for key in outline]
-        return [Label.around(name, points, place, is_true(row.get("ignored")))]
+        return [Label.polygon(name, points, place, is_true(row.get("ignored")))]
     x1, y1, x2, y2 = (number(row[key], f"{place}, {key}") for key in keys)
     corners = x1, y1, x2 if "x2" in row else x1 + x2, y2 if "y2" in row else y1 + y2
     if not has_header and (x2 < x1 or y2 < y1):

@@ -8,9 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from brfkit.datasets.layout import written_path
-from brfkit.media.images import IMAGE_SUFFIXES
-from brfkit.plugin import DataError
+from brfkit.plugin import DataError, is_image_name
 
 MAX_TITLE_ROWS = 20
 POINT = re.compile(r"[xy]\d+")
@@ -54,7 +52,7 @@ def find_table(text: str) -> Table | None:
             for line, cells in islice(_rows(text, separator), MAX_TITLE_ROWS + 1):
                 if len((table := Table(separator, line, cells, _columns(cells))).missing()) <= 1:
                     return table
-                is_image = written_path(cells[0]).suffix.lower() in IMAGE_SUFFIXES
+                is_image = is_image_name(cells[0])
                 # A row that names an image is data, however short, and never a title.
                 start = start or (line if is_image else 0)
                 if headerless and is_image and _has_retinanet_numbers(cells):

@@ -6,11 +6,17 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from brfkit.datasets.documents import read_xml
-from brfkit.datasets.file_readers import FilePerSplit
-from brfkit.datasets.labels import class_name
-from brfkit.datasets.signatures import xml_tags
-from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    FilePerSplit,
+    Label,
+    class_name,
+    is_true,
+    number,
+    read_xml,
+)
+from brfkit.readers.signatures import xml_tags
 
 _FIRST_CHILDREN = ("version", "meta", "image", "track")
 _IGNORE_ATTRIBUTES = ("ignore", "difficult", "iscrowd")

@@ -5,10 +5,8 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from brfkit.datasets.documents import read_xml
-from brfkit.datasets.file_readers import FilePerSplit
-from brfkit.datasets.signatures import head, xml_tags
-from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.plugin import Collector, DataError, FilePerSplit, Label, is_true, number, read_xml
+from brfkit.readers.signatures import head, xml_tags
 
 
 @attrs.frozen

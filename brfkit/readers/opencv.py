@@ -5,17 +5,20 @@ from pathlib import Path
 
 import attrs
 
-from brfkit.datasets.documents import read_lines, split_lines
-from brfkit.datasets.file_readers import FilePerSplit
-from brfkit.datasets.layout import existing, files_in, written_path
-from brfkit.datasets.signatures import head
-from brfkit.media.images import IMAGE_SUFFIXES
-from brfkit.plugin import Collector, DataError, Label, number
-
-# The extension ends the path, which may therefore hold spaces.
-_END_OF_PATH = re.compile(
-    rf"""\.(?:{"|".join(s[1:] for s in IMAGE_SUFFIXES)})"?\s""", re.IGNORECASE
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    FilePerSplit,
+    Label,
+    existing_path,
+    files_in,
+    number,
+    read_lines,
+    split_lines,
+    written_path,
 )
+from brfkit.readers.signatures import end_of_image_path, head
+
 _COUNT_AND_BOX = re.compile(r"\s*\d+(\s+-?[\d.,]+){4}")
 _BACKGROUND_LISTS = ("bg", "neg", "negative", "negatives")
 
@@ -31,7 +34,7 @@ class OpenCv(FilePerSplit):
         start = head(file)
         # Prose that quotes a line of labels is not a label file.
         lines = [line for line in split_lines(start) if line.strip() and line.lstrip()[0] != "#"]
-        ends = [_END_OF_PATH.search(line) for line in lines]
+        ends = [end_of_image_path(line) for line in lines]
         return any(ends[:2]) and any(
             end and _COUNT_AND_BOX.match(end.string, end.end()) for end in ends
         )
@@ -48,7 +51,7 @@ class OpenCv(FilePerSplit):
 
 
 def _record(line: str, place: str) -> tuple[str, list[Label]]:
-    if not (end := _END_OF_PATH.search(line)):
+    if not (end := end_of_image_path(line)):
         raise DataError(f"{place}: expected an image, a count, and x y width height for each box.")
     count, *values = (number(value, place) for value in line[end.end() :].split())
     if len(values) != 4 * count or count % 1:
@@ -63,4 +66,4 @@ def _record(line: str, place: str) -> tuple[str, list[Label]]:
 def _background(line: str, listing: Path) -> str:
     """OpenCV's own trainer opens these relative to the working directory."""
     written = written_path(line)
-    return str(existing(listing.parent, written) or existing(Path.cwd(), written) or line)
+    return str(existing_path(listing.parent, written) or existing_path(Path.cwd(), written) or line)

@@ -5,11 +5,18 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from brfkit.datasets.documents import read_xml
-from brfkit.datasets.file_readers import FilePerImage, image_names
-from brfkit.datasets.labels import class_name
-from brfkit.datasets.signatures import xml_tags
-from brfkit.plugin import Collector, DataError, Label, is_true, number
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    FilePerImage,
+    Label,
+    class_name,
+    image_names,
+    is_true,
+    number,
+    read_xml,
+)
+from brfkit.readers.signatures import xml_tags
 
 
 @attrs.frozen

@@ -7,13 +7,23 @@ from pathlib import Path
 
 import attrs
 
-from brfkit.datasets.documents import read_lines
-from brfkit.datasets.finder import folded
-from brfkit.datasets.layout import child, files_in, folders_in
-from brfkit.datasets.signatures import head
-from brfkit.datasets.splits import choose_split
-from brfkit.media.images import IMAGE_SUFFIXES, list_images
-from brfkit.plugin import Collector, DataError, Dataset, Label, Reader, number
+from brfkit.plugin import (
+    Collector,
+    DataError,
+    Dataset,
+    Label,
+    Reader,
+    choose_split,
+    files_in,
+    folded_name,
+    folders_in,
+    images_in,
+    list_images,
+    number,
+    read_lines,
+    sub_folder,
+)
+from brfkit.readers.signatures import head
 from brfkit.readers.yolo_config import Classes, class_files, data_yamls, read_classes, read_splits
 
 _ROW = re.compile(r"\s*\d+(\.0*)?([ \t,]+-?[01]?[.,]?\d+(e-\d+)?){4}")
@@ -33,7 +43,7 @@ class Yolo(Reader):
             return False
         label_file = _label_finder()
         folders = _image_folders(path).values()
-        images = (image for folder in folders for image in files_in(folder, *IMAGE_SUFFIXES))
+        images = (image for folder in folders for image in images_in(folder))
         files = list(filter(None, map(label_file, images)))
         return bool(files and class_files(path)) or any(_ROW.match(head(file)) for file in files)
 
@@ -90,8 +100,8 @@ def _image_folders(path: Path) -> dict[str, Path]:
     root = folder.parent if folder.name.lower() == "labels" else folder
     if exported := [inner for inner in folders_in(root) if _CVAT_FOLDER.fullmatch(inner.name)]:
         return {inner.name: inner for inner in exported}
-    images = child(root, "images")
-    if images is None or files_in(images, *IMAGE_SUFFIXES):
+    images = sub_folder(root, "images")
+    if images is None or images_in(images):
         return {root.name: images or folder}
     return {inner.name: inner for inner in folders_in(images)}
 
@@ -123,7 +133,7 @@ def _label_folder(images: Path) -> Path | None:
     """The same path with its last images folder changed to labels."""
     for folder in (images, *images.parents):
         if folder.name.lower() in ("images", "jpegimages"):
-            labels = child(folder.parent, "labels")
+            labels = sub_folder(folder.parent, "labels")
             return labels and labels / images.relative_to(folder)
     return None
 
@@ -135,18 +145,20 @@ def _label_finder() -> Callable[[Path], Path | None]:
     def by_stem(images: Path) -> dict[str, Path]:
         folders = filter(None, (images, _label_folder(images)))
         files = [file for folder in folders for file in files_in(folder, ".txt")]
-        return {folded(file.stem): file for file in files} | {file.stem: file for file in files}
+        return {folded_name(file.stem): file for file in files} | {
+            file.stem: file for file in files
+        }
 
     def label_file(image: Path) -> Path | None:
         files = by_stem(image.parent)
-        return files.get(image.stem) or files.get(folded(image.stem))
+        return files.get(image.stem) or files.get(folded_name(image.stem))
 
     return label_file
 
 
 def _orphans(images: Path, label_file: Callable[[Path], Path | None]) -> list[Path]:
     """The label files of a folder of images that belong to none of them."""
-    used = set(map(label_file, files_in(images, *IMAGE_SUFFIXES)))
+    used = set(map(label_file, images_in(images)))
     files = files_in(_label_folder(images) or images, ".txt")
     return [file for file in files if file not in used and _ROW.match(head(file))]
 

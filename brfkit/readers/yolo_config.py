@@ -4,13 +4,19 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from brfkit.datasets.documents import read_yaml, split_lines
-from brfkit.datasets.labels import class_name
-from brfkit.datasets.layout import child, existing, files_in, written_path
-from brfkit.datasets.signatures import head
-from brfkit.datasets.splits import is_named_for
-from brfkit.plugin import DataError
-from brfkit.support.files import read_text
+from brfkit.plugin import (
+    DataError,
+    class_name,
+    existing_path,
+    files_in,
+    read_text,
+    read_yaml,
+    split_lines,
+    sub_folder,
+    usual_splits_in,
+    written_path,
+)
+from brfkit.readers.signatures import head
 
 _SPLITS = ("train", "val", "valid", "test")
 _NAMES_KEY = re.compile(r"\b(names|nc)[\"']?\s*:", re.IGNORECASE)
@@ -39,7 +45,7 @@ def class_files(path: Path) -> list[Path]:
     """The files here, or in labels/, that name the classes."""
     lists = [
         file
-        for place in filter(None, (path, child(path, "labels")))
+        for place in filter(None, (path, sub_folder(path, "labels")))
         for file in files_in(place, ".txt", ".names", ".labels")
         if file.name.lower() in _NAME_LISTS or file.suffix.lower() == ".names"
     ]
@@ -100,9 +106,9 @@ def _resolve(entry: str, root: Any, file: Path) -> Path | None:
     tries = [written_path(root) / written] if isinstance(root, str) else []
     tries += [written, *(PurePosixPath(*written.parts[-n:]) for n in range(_MAX_TAIL, 1, -1))]
     # Cutting a missing test/images down to images would give another split's images.
-    if not any(is_named_for(written.parent.name, split) for split in _SPLITS):
+    if not usual_splits_in(written.parent.name):
         tries.append(PurePosixPath(written.name))
-    return next(filter(None, (existing(file.parent, each) for each in tries)), None)
+    return next(filter(None, (existing_path(file.parent, each) for each in tries)), None)
 
 
 def _class_yamls(path: Path) -> list[Path]:

@@ -32,10 +32,10 @@ def test_crowds_are_ignored_and_ids_are_opaque(read):
     assert (example.labels, example.ignored.tolist()) == (("cat",), [True])
 
 
-def test_a_rotated_box_is_turned_and_reported(read):
+def test_a_rotated_box_is_turned(read):
     data = read(coco_with(attributes={"rotation": 90}))
     assert contents(data) == {"a.png": [("cat", 20, 10, 40, 50)]}
-    assert "annotations[0]: the box is rotated by 90" in data.problems[0]
+    assert not data.problems
 
 
 def test_a_polygon_stands_in_for_a_missing_box(read):

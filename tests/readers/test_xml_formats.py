@@ -73,8 +73,7 @@ def test_cvat_shapes(read):
     boxes = [("a", 20, 10, 40, 50), ("b", 5, 6, 30, 40), ("c", 20, 25, 40, 35)]
     assert contents(data) == {"a.png": boxes}
     assert data.examples[0].ignored.tolist() == [False, True, False]
-    (problem,) = data.problems
-    assert "shape 2: the box is rotated by 270" in problem
+    assert not data.problems
 
 
 def test_cvat_tracks(read, tmp_path):

@@ -3,9 +3,12 @@
 import re
 from pathlib import Path
 
+from brfkit.plugin import is_image_name
+
 HEAD_BYTES = 2**16
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
+_EXTENSION = re.compile(r'(\.\w+)"?\s')
 _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 
@@ -34,3 +37,8 @@ def xml_tags(file: Path) -> list[str]:
     """The first two opening tags, in lower case: the root and its first child."""
     tags = _XML_TAG.finditer(_XML_COMMENT.sub("", head(file)))
     return [tag[1].lower() for _, tag in zip(range(2), tags, strict=False)]
+
+
+def end_of_image_path(line: str) -> re.Match[str] | None:
+    """In a line that starts with an image's path, which may hold spaces: the extension's place."""
+    return next((end for end in _EXTENSION.finditer(line) if is_image_name(f"_{end[1]}")), None)

@@ -1,0 +1,119 @@
+"""The labels that `brfkit label` saves in FOLDER/brfkit-labels, which overrule the folder's own."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import attrs
+
+from brfkit.datasets.collector import Collector, NoLabelsError, unlabelled_note
+from brfkit.datasets.dataset import Dataset, Example
+from brfkit.datasets.file_readers import FilePerImage
+from brfkit.datasets.layout import CORRECTIONS, folders_in, images_in
+from brfkit.datasets.reader import installed_readers
+from brfkit.datasets.splits import choose_split, is_named_for, usual_splits_in
+from brfkit.support.files import files_below
+
+
+def correction_folders(folder: Path) -> dict[Path, Path]:
+    """The folders that hold corrections to the images in and below `folder`, and their images.
+
+    They may have been made for a folder above it, or for a split up to two levels below.
+    """
+    inner = folders_in(folder)
+    below = [*inner, *(each for outer in inner for each in folders_in(outer))]
+    places = {
+        top / CORRECTIONS / folder.relative_to(top): folder for top in (folder, *folder.parents)
+    } | {each / CORRECTIONS: each for each in below}
+    # `Path.is_dir` fails in a folder that may not be read.
+    return {labels: images for labels, images in places.items() if os.path.isdir(labels)}  # noqa: PTH112
+
+
+def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:
+    """The labels read from `folder`, which may be none, with the corrections to its images."""
+    try:
+        corrections = _read(folder, own.labels)
+    except NoLabelsError:
+        if not own.examples:
+            raise
+        return own
+    examples = {Path(example.name): example for example in own}
+    chosen, others = _of_the_split(corrections, own, folder, split)
+    examples |= {Path(example.name): example for example in chosen}
+    beside = {
+        image
+        for parent in {Path(each.name).parent for each in chosen}
+        for image in images_in(parent)
+    }
+    unlabelled = sorted({*own.unlabelled, *(beside if split is None else ())} - examples.keys())
+    outdated = unlabelled_note(own.unlabelled) if own.unlabelled else None
+    problems = [each for each in own.problems if not (outdated and each.endswith(outdated))]
+    problems += corrections.problems
+    if unlabelled:
+        problems.append(f"{folder}: {unlabelled_note(unlabelled)}")
+    if others:
+        problems.append(
+            f"{folder}: {CORRECTIONS} also labels {len(others)} that this split does not hold, "
+            f"such as {others[0].name}."
+        )
+    return attrs.evolve(
+        Dataset.of(sorted(examples.values(), key=lambda example: example.name), problems),
+        label_files=own.label_files + corrections.label_files,
+        unlabelled=tuple(unlabelled),
+    )
+
+
+def _read(folder: Path, labels: Iterable[str]) -> Dataset:
+    readers = [reader for reader in installed_readers() if isinstance(reader, FilePerImage)]
+    suffixes = {suffix for reader in readers for suffix in reader.suffixes}
+    places = correction_folders(folder)
+    collector = Collector(next(iter(places)))
+    for top, images in places.items():
+        by_folder = defaultdict(list)
+        for file in files_below(top, lambda file: file.suffix.lower() in suffixes):
+            by_folder[file.parent].append(file)
+        for parent, files in by_folder.items():
+            # A deleted image must not pass its labels to a namesake in another folder.
+            collector.look_in(images / parent.relative_to(top), exact=True)
+            collector.label_files += files
+            for file in files:
+                if reader := next((each for each in readers if each.recognises(file)), None):
+                    reader.collect(file, collector)
+                else:
+                    collector.problems.append(f"{file} is not a label file. It is left out.")
+    return collector.dataset(complete=False, labels=labels)
+
+
+def _of_the_split(
+    corrections: Dataset, own: Dataset, folder: Path, split: str | None
+) -> tuple[list[Example], list[Example]]:
+    """The corrections that belong with `own`, and those of no split or of another."""
+
+    def folders(image: Path) -> tuple[str, ...]:
+        return image.parent.relative_to(folder).parts if image.is_relative_to(folder) else ()
+
+    def splits(image: Path) -> set[str]:
+        return usual_splits_in(" ".join(folders(image)))
+
+    images = {Path(example.name): example for example in corrections}
+    known = {Path(example.name) for example in own}.union(own.unlabelled)
+    if split is not None:
+        if not known:
+            split = choose_split(
+                {name for image in images for name in folders(image)}, split, folder
+            )
+        fitting = {image for image in images if is_named_for(" ".join(folders(image)), split)}
+    else:
+        present = {name for image in known or images for name in splits(image)}
+        if present and not known:
+            choose_split(sorted(present), None, folder)
+        fitting = {image for image in images if splits(image) <= present}
+    fitting |= known
+    chosen = [example for image, example in images.items() if image in fitting]
+    strays = [
+        example
+        for image, example in images.items()
+        if image not in fitting and (split is None or not splits(image))
+    ]
+    return chosen, strays
