@@ -19,13 +19,23 @@ from brfkit.plugin import (
 
 _LEAST_ERROR = 1e-4
 _FIRST_STAGE, _STAGE_GROWTH = 12, 1.6
-"""Early stages stay this small even on hard negatives, because every window pays for them."""
-_LEAST_LEARNERS = 24
-"""Fewer votes give too few different totals to rank detections, so a last stage makes them up."""
+"""The first stage's limit, and the factor from each limit to the next. Early stages stay small
+even on hard negatives, because every window pays for them."""
+_VOTES_TO_RANK = 24
+"""Fewer votes give too few different raw scores to rank detections."""
 _LEAST_PROGRESS = 0.25
 """A full stage that rejects less than this share of what it should is the last."""
 _RUNNING_OUT = 0.5
 """With less than this share of the negatives wanted, a stage is the last."""
+
+
+@attrs.frozen(eq=False)
+class _Stage:
+    """A stage's weak learners, and the samples that pass it."""
+
+    learners: list[WeakLearner]
+    positives: Samples
+    negatives: Samples
 
 
 @attrs.frozen
@@ -56,7 +66,7 @@ class DiscreteCascade(Booster):
         return np.asarray(np.minimum(positive, negative))
 
     def scores(self, positive: Array, negative: Array) -> Array:
-        """With these, exp(-label * score) is equation 3 but for a common factor."""
+        """+-alpha / 2. Then exp(-label * score) is the update of equation 3, up to a factor."""
         error = max(self.loss(positive, negative).sum(), _LEAST_ERROR)
         alpha = math.log((1 - error) / error)
         return np.where(positive > negative, alpha / 2, -alpha / 2)
@@ -70,10 +80,9 @@ class DiscreteCascade(Booster):
         # Stages grow with depth, so the first half of them is about a quarter of the whole.
         count = math.ceil(self.stages * math.sqrt(effort))
         cascade = self._add_stages(task, [], count, refill=True)
-        lacking = min(_LEAST_LEARNERS - len(cascade), self.stage_learners)
-        if effort < 1 or lacking <= 0 or len(cascade.stages()) == count:
-            return cascade
-        return Cascade.of([*cascade, *self._stage(task, lacking, least=lacking)[0]])
+        if effort >= 1 and len(cascade.stages()) < count:
+            return self._with_votes_to_rank(task, cascade)
+        return cascade
 
     def extend(self, task: Task, cascade: Cascade) -> Cascade:
         return self._add_stages(task, list(cascade), self.stages, refill=False)
@@ -83,40 +92,51 @@ class DiscreteCascade(Booster):
     ) -> Cascade:
         running_out = False
         for index in task.progress.track(range(count), "Growing stages", count):
-            depth = sum(learner.restart for learner in learners)
-            most = min(round(_FIRST_STAGE * _STAGE_GROWTH**depth), self.stage_learners)
-            stage, positives, negatives = self._stage(task, most)
-            learners += stage
-            wanted = (1 - self.false_positive_rate) * len(task.negatives)
-            # A store of mined negatives may take many full stages to work through.
-            at_limit = most == self.stage_learners and len(task.negatives) <= self.stage_negatives
-            fell_short = (
-                at_limit and len(task.negatives) - len(negatives) < _LEAST_PROGRESS * wanted
-            )
-            if fell_short or running_out or index + 1 == count:
+            limit = self._limit(depth=sum(learner.restart for learner in learners))
+            stage = self._stage(task, limit, self.false_positive_rate)
+            learners += stage.learners
+            if running_out or index + 1 == count or self._is_stuck(task, stage, limit):
                 break
+            negatives = stage.negatives
             if refill and (lacking := self.stage_negatives - len(negatives)) > 0:
                 more = task.draw(Cascade.of(learners), lacking)
                 negatives = Samples.join([negatives, more])
                 running_out = len(more) < _RUNNING_OUT * lacking
             if not len(negatives):
                 break
-            task = attrs.evolve(task, positives=positives, negatives=negatives)
+            task = attrs.evolve(task, positives=stage.positives, negatives=negatives)
         return Cascade.of(learners)
 
-    def _stage(
-        self, task: Task, most: int, least: int = 1
-    ) -> tuple[list[WeakLearner], Samples, Samples]:
-        """One stage, and the positives and negatives that pass it."""
-        stage: list[WeakLearner] = []
+    def _limit(self, depth: int) -> int:
+        """A stage grows until it meets its false positive rate or has this many weak learners."""
+        return min(round(_FIRST_STAGE * _STAGE_GROWTH**depth), self.stage_learners)
+
+    def _is_stuck(self, task: Task, stage: _Stage, limit: int) -> bool:
+        """Whether even a stage of the greatest size did little good."""
+        # A store of mined negatives may take many full stages to work through.
+        if limit < self.stage_learners or len(task.negatives) > self.stage_negatives:
+            return False
+        wanted = (1 - self.false_positive_rate) * len(task.negatives)
+        return len(task.negatives) - len(stage.negatives) < _LEAST_PROGRESS * wanted
+
+    def _with_votes_to_rank(self, task: Task, cascade: Cascade) -> Cascade:
+        """The cascade of an easy task, with further votes that tell its survivors apart."""
+        lacking = min(_VOTES_TO_RANK - len(cascade), self.stage_learners)
+        if lacking <= 0:
+            return cascade
+        return Cascade.of([*cascade, *self._stage(task, lacking, -math.inf).learners])
+
+    def _stage(self, task: Task, limit: int, false_positive_rate: float) -> _Stage:
+        learners: list[WeakLearner] = []
         with Boosting(task) as boosting:
-            for _ in range(most):
+            for _ in range(limit):
                 split = boosting.next_split()
-                stage.append(WeakLearner(split, boosting.add(split), restart=not stage))
-                floor = self.floor(boosting, self.detection_rate, ends_stage=True)
-                passing = (boosting.negative_sums >= floor).mean()
-                if passing <= self.false_positive_rate and len(stage) >= least:
+                learners.append(WeakLearner(split, boosting.add(split), restart=not learners))
+                threshold = self.floor(boosting, self.detection_rate, ends_stage=True)
+                if (boosting.negative_sums >= threshold).mean() <= false_positive_rate:
                     break
-        stage[-1] = attrs.evolve(stage[-1], floor=floor)
-        positives = task.positives.select(boosting.positive_sums >= floor)
-        return stage, positives, task.negatives.select(boosting.negative_sums >= floor)
+        return _Stage(
+            [*learners[:-1], attrs.evolve(learners[-1], floor=threshold)],
+            task.positives.select(boosting.positive_sums >= threshold),
+            task.negatives.select(boosting.negative_sums >= threshold),
+        )

@@ -13,13 +13,15 @@ class RealAdaboost(SoftBooster):
     name = "real-adaboost"
 
     shrinkage: float = option(0.4, "A factor on every table. The paper has 1.", 0.01, 1)
-    smoothing: float = option(2e-3, "The epsilon of equation 2.", 1e-12, 1)
+    smoothing: float = option(
+        2e-3, "Weight added to both classes in a leaf: the paper's epsilon.", 1e-12, 1
+    )
 
     def loss(self, positive: Array, negative: Array) -> Array:
-        """Equation 5, without its factor of 2."""
+        """sqrt(W+ W-), the Bhattacharyya coefficient of equation 5 without its factor of 2."""
         return np.asarray(np.sqrt(positive * negative))
 
     def scores(self, positive: Array, negative: Array) -> Array:
-        """Equation 2."""
+        """Half the log ratio of the classes' weights, as in equation 2, times the shrinkage."""
         ratio = (positive + self.smoothing) / (negative + self.smoothing)
         return np.asarray(self.shrinkage / 2 * np.log(ratio))

@@ -1,8 +1,8 @@
-"""The least shift of thresholds and tables that takes false positives below the cut.
+"""The least change to a cascade that takes its false positives below the operating point.
 
-Table 2 boosts each stage afresh, which moves every window's total and loses unfamiliar objects.
-This lowers the sum of two costs instead: the mean squared change in the totals of some anchors,
-and a logistic cost on each false positive that is near the cut or above it.
+Table 2 boosts each stage afresh, which moves every window's raw score and loses unfamiliar
+objects. This lowers the sum of two costs instead: the mean squared change in the raw scores of
+some samples, called anchors, and a logistic cost on each false positive that is reported or nearly.
 """
 
 from collections.abc import Iterator
@@ -11,36 +11,68 @@ import attrs
 import numpy as np
 
 from brfkit.bootstrap.refitting import refit
-from brfkit.plugin import Cascade, Floats, Samples, Split, Task, WeakLearner, sum_reached_by
+from brfkit.plugin import (
+    Cascade,
+    Floats,
+    Samples,
+    Split,
+    Task,
+    Trainer,
+    WeakLearner,
+    sum_reached_by,
+)
 
 _SWEEPS = 3
 _SOFTNESS = 0.06
-"""The width of the logistic cost's bend, in standard deviations of the positives' totals."""
+"""The width of the logistic cost's bend, in standard deviations of the positives' raw scores."""
 _LEAST_CURVATURE = 0.25
-"""Far above the cut the cost is straight, and a parabola as flat would overshoot."""
+"""Far above the operating point the cost is straight, and a parabola as flat would overshoot."""
+_EARLY_SHARE = 0.3
+"""These weak learners set the cost of a scan, so they are left alone. What passes them gives the
+negative anchors."""
+_MOST_SHIFTED = 256
+"""More weak learners would have the freedom to hold the anchors while other windows drift."""
+
+
+def shift_with_anchors(trainer: Trainer, cascade: Cascade, rounds: int, force: float) -> Cascade:
+    """Mine the worst mistakes and shift, until there are none or `rounds` are over."""
+    # Without an operating point, boosting's own boundary between the classes serves.
+    raw_threshold = trainer.cut or 0.0
+    early = int(_EARLY_SHARE * len(cascade))
+    spared = max(early, len(cascade) - _MOST_SHIFTED)
+    near_misses = trainer.mine(cascade.prefix(early or 1), breadth=0.1, share=0.5).negatives
+    # Anchored by the training samples alone, it would lose objects that differ from them.
+    positives = Samples.join([trainer.positives, trainer.untidy_positives()])
+    task = trainer.task(positives, near_misses)
+    for _ in range(rounds):
+        mistakes = trainer.worst_mistakes(cascade)
+        if not len(mistakes):
+            break
+        cascade = anchored_shift(task, cascade, spared, mistakes, raw_threshold, force)
+    return cascade
 
 
 def anchored_shift(
-    task: Task, cascade: Cascade, spared: int, mistakes: Samples, cut: float, force: float
+    task: Task, cascade: Cascade, spared: int, mistakes: Samples, raw_threshold: float, force: float
 ) -> Cascade:
     """The cascade with the weak learners after the first `spared` refitted, one at a time.
 
     task: its positives and negatives are the anchors, and each class weighs 1.
-    cut: the total that `mistakes` should fall below. force: what they weigh together.
+    raw_threshold: what `mistakes` should fall below. force: what they weigh together.
     """
     parts = [task.positives, task.negatives, mistakes]
     samples, counts = Samples.join(parts), [len(part) for part in parts]
     wrong = slice(len(samples) - len(mistakes), None)
-    totals, changes = samples.totals(cascade), np.zeros(len(samples))
-    softness = max(_SOFTNESS * totals[: counts[0]].std(), 1)
-    excess = (totals[wrong] - cut) / softness
+    raw_scores, changes = samples.totals(cascade), np.zeros(len(samples))
+    softness = max(_SOFTNESS * raw_scores[: counts[0]].std(), 1)
+    excess = (raw_scores[wrong] - raw_threshold) / softness
     force /= max(_logistic(excess).sum(), 1)
 
     originals, weights = list(cascade), np.repeat(1 / np.maximum(counts, 1), counts)
     learners = originals.copy()
     visits = list(range(spared, len(learners))) * _SWEEPS
     for index in task.progress.track(visits, "Shifting", len(visits)):
-        # Each cost is taken as a parabola in the sample's total, of this slope and curvature.
+        # Each cost is taken as a parabola in the sample's raw score, of this slope and curvature.
         slopes, alarms = weights * changes, _logistic(excess + changes[wrong] / softness)
         slopes[wrong] = force * softness * alarms
         weights[wrong] = force * alarms * np.maximum(1 - alarms, _LEAST_CURVATURE)
@@ -59,7 +91,7 @@ def _logistic(values: Floats) -> Floats:
 def _with_floors_kept(
     positives: Samples, old: list[WeakLearner], new: list[WeakLearner]
 ) -> Iterator[WeakLearner]:
-    """The new weak learners, each floor lowered if it would pass fewer positives than it did."""
+    """The new weak learners, with rejection thresholds that pass as many positives as before."""
     sums = np.zeros((2, len(positives)))
     for was, now in zip(old, new, strict=True):
         sums *= not was.restart

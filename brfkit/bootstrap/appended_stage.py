@@ -20,8 +20,13 @@ class AppendedStage(Bootstrap):
         0.5, "In refining, a factor on the new stages' scores: they see few negatives.", 0.1, 1
     )
 
+    def train(self, trainer: Trainer) -> Cascade:
+        return self._append(trainer, trainer.fit(), weight=1)
+
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
-        weight = 1 if trainer.cut is None else self.weight
+        return self._append(trainer, cascade, self.weight)
+
+    def _append(self, trainer: Trainer, cascade: Cascade, weight: float) -> Cascade:
         for _ in range(self.rounds):
             mistakes = trainer.mistakes(cascade).negatives
             if not len(mistakes):

@@ -1,11 +1,43 @@
-"""Table 2 of Chin and Suter, whose step numbers these are: one stage, boosted afresh."""
+"""Table 2 of Chin and Suter, whose step numbers these are: each stage is boosted afresh.
+
+S is the paper's name for the samples that the cascade was trained on, and B for its mistakes.
+"""
+
+import math
+from itertools import chain
 
 import attrs
 import numpy as np
 
-from brfkit.plugin import Array, Boosting, Samples, Split, Task, WeakLearner
+from brfkit.plugin import Array, Boosting, Cascade, Samples, Split, Task, Trainer, WeakLearner
 
 _ROWS = 4000
+"""Samples, drawn by weight, on which a threshold is chosen."""
+_PREFIX_SHARES = (1 / 16, 1 / 4)
+"""The mistakes of these first parts of a cascade stand in for the negatives that trained it."""
+
+
+def shift_by_table_2(
+    trainer: Trainer, cascade: Cascade, rounds: int, as_printed: bool, extra: int
+) -> Cascade:
+    """Mine the mistakes and shift every stage, until there are none or `rounds` are over."""
+    known: list[Samples] = []
+    for _ in range(rounds):
+        mistakes = trainer.mistakes(cascade).negatives
+        if not len(mistakes):
+            break
+        known = known or _negatives_learnt(trainer, cascade)
+        task = trainer.task(negatives=Samples.join(known))
+        stages = [shift_stage(task, own, mistakes, as_printed, extra) for own in cascade.stages()]
+        cascade = Cascade.of(chain(*stages))
+        known.append(mistakes)
+    return cascade
+
+
+def _negatives_learnt(trainer: Trainer, cascade: Cascade) -> list[Samples]:
+    """The negatives of S: some for each depth of the cascade."""
+    prefixes = [cascade.prefix(math.ceil(share * len(cascade))) for share in _PREFIX_SHARES]
+    return [trainer.negatives, *(trainer.mine(prefix).negatives for prefix in prefixes)]
 
 
 def shift_stage(
@@ -28,7 +60,7 @@ def shift_stage(
             floor = booster.floor(boosting, detection_rate, False)
             last_floor = booster.floor(boosting, detection_rate, True)
             shifted.append(WeakLearner(split, table, floor, restart=not shifted))
-            # Step 6. The floors keep the detection rate, so only false positives can be worse.
+            # Step 6. The detection rate is met already, so only false positives can be worse.
             wrong = passing & (boosting.negative_sums >= last_floor)
             if index + 1 >= len(stage) and wrong.sum() <= false_positives:
                 break
@@ -37,7 +69,7 @@ def shift_stage(
 
 
 def _shifted(boosting: Boosting, old: WeakLearner, in_b: Array, as_printed: bool) -> Split:
-    """Steps 5b to 5g."""
+    """Steps 5b to 5g: the split with new thresholds, if that errs less than the old one."""
     new = _best_thresholds(boosting, old.split)
     old_codes = boosting.samples.codes(old.split)
     judged = np.ones(len(in_b), bool)

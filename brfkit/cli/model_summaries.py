@@ -14,17 +14,18 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
     model = describe_model(detector)
     classes = model.get("training", {}).get("classes", {})
     rows = []
-    for view in model["views"]:
-        summary = classes.get(view["label"], {})
+    for label, threshold in detector.thresholds.items():
+        views = [view for view in model["views"] if view["label"] in (label, None)]
+        summary = classes.get(label, {})
         validation = summary.get("validation") or {}
         rows.append(
             [
-                view["label"],
+                label,
                 summary.get("objects"),
-                window_text(view["window"]),
-                f"{view['min_size']:.0f} px",
-                view["weak_learners"],
-                float(detector.thresholds[view["label"]]),
+                views_text(views),
+                f"{min(view['min_size'] for view in views):.0f} px",
+                " + ".join(str(view["weak_learners"]) for view in views),
+                float(threshold),
                 *map(validation.get, ("precision", "recall", "false_alarms_per_megapixel")),
             ]
         )
@@ -54,7 +55,7 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         found = sum(mining["negatives"] for mining in mined)
         remarks.append(f"mined {found:,} hard negatives in {len(mined)} passes ({why}).")
     if summary["out_of_reach"]:
-        remarks.append(f"ignored {summary['out_of_reach']} boxes too small or odd for the window.")
+        remarks.append(f"{summary['out_of_reach']} boxes were too small or odd to learn from.")
     if summary["share_gated"]:
         remarks.append(
             f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
@@ -86,6 +87,15 @@ def show_refinement(refinement: dict[str, Any]) -> None:
     )
 
 
+def views_text(views: list[dict[str, Any]]) -> str:
+    """The windows of a class, as in "32x16, 16x32 grey". They all have the same channels."""
+    *others, last = (view["window"] for view in views)
+    return ", ".join([*map(_size_text, others), window_text(last)])
+
+
 def window_text(window: dict[str, Any]) -> str:
-    cell, kind = window["cell"], "colour" if window["channels"] == 3 else "grey"
-    return f"{window['columns'] * cell}x{window['rows'] * cell} {kind}"
+    return f"{_size_text(window)} {'colour' if window['channels'] == 3 else 'grey'}"
+
+
+def _size_text(window: dict[str, Any]) -> str:
+    return f"{window['columns'] * window['cell']}x{window['rows'] * window['cell']}"

@@ -8,12 +8,15 @@ import numpy as np
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.errors import DataError
 from brfkit.media.images import read_image
+from brfkit.support.arrays import Floats
 from brfkit.support.boxes import sides
 from brfkit.support.parallel import ordered_map, thread_count
 from brfkit.support.progress import Progress
+from brfkit.training.geometry import Geometry, learnt_by
+from brfkit.training.shapes import REACH
 from brfkit.training.spec import Spec
 from brfkit.training.train import MIN_OBJECTS
-from brfkit.training.window_choice import choose_geometry
+from brfkit.training.window_choice import choose_geometries
 
 
 def decodable(data: Dataset, threads: int | None, progress: Progress) -> Dataset:
@@ -47,14 +50,31 @@ def describe_dataset(data: Dataset, spec: Spec) -> dict[str, Any]:
             info["shorter_side"] = np.percentile(extent.min(axis=1), (0, 50, 100)).tolist()
             info["width_to_height"] = np.percentile(np.divide(*extent.T), (0, 50, 100)).tolist()
         if len(boxes) >= MIN_OBJECTS:
-            geometry = choose_geometry(data, label, spec)
-            info["window"] = attrs.asdict(geometry.frame.window)
-            info["min_size"] = geometry.min_size
-            info["reachable"] = float(geometry.reaches(boxes).mean())
+            info |= _describe_views(choose_geometries(data, [label], spec), boxes)
         classes[label] = info
     return {
         "images": len(data),
         "empty_images": sum(not example.labels for example in data),
         "classes": classes,
         "problems": list(data.problems),
+    }
+
+
+def _describe_views(geometries: list[Geometry], boxes: Floats) -> dict[str, Any]:
+    """`window` is the commonest view's. A box is reachable if a view could match it at IoU 0.5."""
+    learnt = learnt_by(geometries, boxes)
+    views = [
+        {
+            "window": attrs.asdict(geometry.frame.window),
+            "min_size": geometry.min_size,
+            "objects": int(own.sum()),
+        }
+        for geometry, own in zip(geometries, learnt, strict=True)
+    ]
+    well_shaped = [geometry.mismatches(boxes) < REACH for geometry in geometries]
+    return {
+        "views": views,
+        "window": views[0]["window"],
+        "min_size": min(geometry.min_size for geometry in geometries),
+        "reachable": float((learnt & well_shaped).any(axis=0).mean()),
     }

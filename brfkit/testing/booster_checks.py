@@ -6,10 +6,9 @@ from brfkit.support.arrays import Floats
 from brfkit.testing.comparing import same_cascades, untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
-from brfkit.training.boosting.boosting import Boosting
-from brfkit.training.contracts import Booster
+from brfkit.training.boosting.boosting import Booster, Boosting
 
-_DRAFT = 0.005
+_EFFORT = 0.005
 
 
 def check_loss_prefers_pure_leaves(booster: Booster) -> None:
@@ -52,7 +51,7 @@ def check_scores_favour_positives(booster: Booster) -> None:
 
 
 def check_floor_keeps_positives(booster: Booster) -> None:
-    """The share of positives that is asked for reaches the floor."""
+    """The share of positives that is asked for reaches the rejection threshold."""
     with Boosting(example_trainer(booster).task()) as boosting:
         for _ in range(5):
             boosting.add(boosting.next_split())
@@ -68,11 +67,11 @@ def check_floor_keeps_positives(booster: Booster) -> None:
 def check_extend_appends(booster: Booster) -> None:
     """`extend` keeps the cascade's weak learners, and adds some that reject its mistakes."""
     trainer = example_trainer(booster)
-    draft = trainer.fit(_DRAFT).prefix(2)
-    mistakes = trainer.mine(draft).negatives
-    extended = booster.extend(trainer.task(negatives=mistakes), draft)
+    small = trainer.fit(_EFFORT).prefix(2)
+    mistakes = trainer.mine(small).negatives
+    extended = booster.extend(trainer.task(negatives=mistakes), small)
     require(
-        same_cascades(extended.prefix(len(draft)), draft),
+        same_cascades(extended.prefix(len(small)), small),
         "`extend` changed the cascade that it was given. Return Cascade.of([*cascade, *added]).",
     )
     require(

@@ -4,9 +4,9 @@ from brfkit.model.cascade import Cascade
 from brfkit.testing.comparing import untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
-from brfkit.training.contracts import Bootstrap
+from brfkit.training.bootstrapping.contract import Bootstrap
 
-_DRAFT = 0.01
+_EFFORT = 0.01
 _LEAST_KEPT = 0.8
 
 
@@ -14,7 +14,7 @@ def check_improve_keeps_objects(bootstrap: Bootstrap) -> None:
     """`improve`, which refining calls, gives a cascade that still passes the objects."""
     trainer = example_trainer(bootstrap)
     positives = trainer.positives
-    improved = bootstrap.improve(trainer, trainer.fit(_DRAFT))
+    improved = bootstrap.improve(trainer, trainer.fit(_EFFORT))
     require(
         isinstance(improved, Cascade),
         f"`improve` gave {type(improved).__name__}. Cascades never change, so return the new one.",

@@ -8,8 +8,7 @@ from brfkit.model.cascade import Split
 from brfkit.testing.comparing import untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
-from brfkit.training.boosting.boosting import Boosting
-from brfkit.training.contracts import Learner
+from brfkit.training.boosting.boosting import Boosting, Learner
 
 _SPLITS = 40
 

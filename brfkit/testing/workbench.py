@@ -11,13 +11,13 @@ from brfkit.parts.registry import installed, part_table, using_parts
 from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
 from brfkit.testing.scenes import generated_scenes
-from brfkit.training.job import Job
+from brfkit.training.bootstrapping.trainer import Trainer
+from brfkit.training.run import Run
+from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.positives import cut_positives
-from brfkit.training.sampling.scenes import ImageStore
 from brfkit.training.spec import Spec, load_spec
 from brfkit.training.train import train
-from brfkit.training.trainer import Trainer
-from brfkit.training.window_choice import choose_geometry
+from brfkit.training.window_choice import choose_geometries
 
 QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
 
@@ -59,8 +59,11 @@ def example_trainer(part: Part) -> Trainer:
     with offered(part):
         spec = quick_spec(part)
     data = training_scenes()
-    (label,) = data.labels
-    job = Job(label, choose_geometry(data, label, spec), spec, 1, Progress())
-    store, rng = ImageStore([job.geometry], job.levels_per_octave), job.rng(0)
-    scenes = [store.scene(example, label, job.geometry) for example in data]
-    return Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng)
+    geometries = choose_geometries(data, data.labels, spec)
+    store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave)
+    run = Run.start(spec, store, 0, 1, Progress())
+    scenes, rng = run.scenes(data.labels), run.stream.rng()
+    (job,) = run.jobs(data.labels[0], geometries, scenes)
+    trainer = Trainer(job, scenes, cut_positives(scenes, job, rng).samples, rng)
+    trainer.draw_negatives()
+    return trainer

@@ -1,33 +1,34 @@
-"""What every step of training one label needs to know."""
+"""What every step of training one view needs to know."""
 
 import math
-import zlib
 from collections.abc import Sequence
 
 import attrs
-import numpy as np
 
-from brfkit.errors import SpecError
 from brfkit.model.cascade import Cascade
 from brfkit.model.frame import Frame
+from brfkit.model.scan_settings import ScanSettings
 from brfkit.model.view import View
 from brfkit.runtime.detector import Detector
-from brfkit.support.arrays import Rng
-from brfkit.support.progress import Progress
+from brfkit.training.geometry import Geometry
 from brfkit.training.sampling.scenes import Scene
-from brfkit.training.spec import Spec
-from brfkit.training.window_choice import Geometry
+from brfkit.training.settings import FitSpec
+from brfkit.training.workers import Workers
 
 _BOXES_A_THREAD = 70
+"""A scene is worth a thread if it has the area of this many of the window's boxes."""
+_USUAL_MININGS = 4
 
 
 @attrs.frozen
 class Job:
-    label: str
+    """name: the class, for messages. mirror: whether mirror images of objects are objects too."""
+
+    name: str
     geometry: Geometry
-    spec: Spec
-    threads: int
-    progress: Progress
+    mirror: bool
+    spec: FitSpec
+    workers: Workers
 
     @property
     def frame(self) -> Frame:
@@ -40,27 +41,22 @@ class Job:
     @property
     def capacity(self) -> int:
         """The most positives, or negatives, to store."""
-        sample_bytes = math.prod(self.frame.footprint) * self.frame.dtype.itemsize
-        return max(int(self.spec.samples.megabytes * 2**20 / sample_bytes / 2), 100)
+        return max(int(self.spec.samples.megabytes / self.geometry.sample_megabytes / 2), 100)
 
     def threads_for(self, scenes: Sequence[Scene]) -> int:
         """One if most scenes are small: threads would spend their time handing over the GIL."""
         box = self.frame.window.box_width * self.frame.window.box_height
-        large = sum(
-            not scene.is_crop and scene.megapixels * 1e6 > _BOXES_A_THREAD * box for scene in scenes
-        )
-        return self.threads if 2 * large > len(scenes) else 1
+        large = sum(scene.background_megapixels * 1e6 > _BOXES_A_THREAD * box for scene in scenes)
+        return self.workers.available if 2 * large > len(scenes) else 1
 
-    def view(self, cascade: Cascade) -> View:
-        return View(self.label, self.frame, cascade, self.geometry.min_size)
+    def searcher(self, cascade: Cascade) -> Detector:
+        """A detector of this view alone, whose `search` gives the windows that survive."""
+        view = View(self.name, self.frame, cascade, self.geometry.min_size)
+        return Detector.of([view], ScanSettings(self.levels_per_octave))
 
-    def detector(self, view: View) -> Detector:
-        return Detector.of([view], self.spec.scan)
 
-    def rng(self, seed: int, stream: int = 0) -> Rng:
-        """Seeded by label too, so that a view does not depend on which others are trained."""
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise SpecError(f"seed: expected a whole number from 0, got {seed!r}.")
-        return np.random.default_rng(
-            [seed, stream, zlib.crc32(self.label.encode(errors="replace"))]
-        )
+def expected_megabytes(geometries: Sequence[Geometry], spec: FitSpec) -> float:
+    """About how much the stored samples of the largest of these views will take."""
+    count = spec.samples.positives + _USUAL_MININGS * spec.samples.negatives
+    largest = max(geometry.sample_megabytes for geometry in geometries)
+    return min(math.ceil(count * largest), spec.samples.megabytes)

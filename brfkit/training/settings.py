@@ -1,16 +1,21 @@
-"""The tables of a spec that belong to no plugin."""
+"""The tables of a spec that belong to no plugin, and all of a spec that one fit needs."""
 
 from typing import Literal
 
 import attrs
 
+from brfkit.model.feature import Feature
 from brfkit.parts.options import option
+from brfkit.training.boosting.boosting import Booster, Learner
 
 
 @attrs.frozen
 class WindowSettings:
     """The shape of the window. "auto" values come from the training boxes."""
 
+    views: int | Literal["auto"] = option(
+        "auto", "Window shapes for a class. Auto: as many as its boxes need, up to five.", 1, 16
+    )
     size: float | Literal["auto"] = option(
         "auto", "The object's shorter side, in pixels, as the window sees it.", 8, 256
     )
@@ -40,7 +45,21 @@ class SampleSettings:
     negatives: int = option(4000, "Negatives drawn at random, and in each mining.", 10, 10**6)
     overlap: float = option(0.3, "A window is a negative below this IoU with any object.", 0, 1)
     mining_megapixels: float = option(300, "One mining stops after this many.", 0.01, 10**6)
-    megabytes: float = option(256, "Memory for stored samples; the oldest go first.", 1, 10**6)
+    megabytes: float = option(256, "Memory for a view's samples; the oldest go first.", 1, 10**6)
+
+
+@attrs.frozen
+class ScanOptions:
+    """How an image is searched. A model keeps these."""
+
+    levels_per_octave: int = option(4, "Pyramid levels for each doubling of size.", 1, 24)
+    overlap: float | Literal["auto"] = option(
+        "auto",
+        "Above this IoU, a weaker detection is suppressed. Auto: 0.3, or more if objects overlap.",
+        0.05,
+        1,
+    )
+    voting: bool = option(True, "Average each box with the windows that agree with it.")
 
 
 @attrs.frozen
@@ -51,3 +70,16 @@ class ValidationSettings:
     false_alarms: float = option(
         0.5, "The most false alarms a megapixel, where there are only crops.", 0, 10**4
     )
+
+
+@attrs.frozen
+class FitSpec:
+    """A spec but for the parts that drive a `Trainer`, which therefore need not know of them."""
+
+    feature: Feature
+    learner: Learner
+    booster: Booster
+    window: WindowSettings
+    samples: SampleSettings
+    scan: ScanOptions
+    validation: ValidationSettings

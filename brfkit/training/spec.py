@@ -11,39 +11,33 @@ from typing import Any
 import attrs
 
 from brfkit.errors import SpecError, suggest
-from brfkit.model.feature import Feature
-from brfkit.model.scan_settings import ScanSettings
 from brfkit.parts.options import build
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed, part_table
 from brfkit.support.files import read_text
-from brfkit.training.contracts import Booster, Bootstrap, Learner
-from brfkit.training.settings import SampleSettings, ValidationSettings, WindowSettings
+from brfkit.training.bootstrapping.contract import Bootstrap
+from brfkit.training.settings import FitSpec
 
 
 @attrs.frozen
-class Spec:
+class Spec(FitSpec):
     """A complete, checked recipe for training. Make one with `load_spec`."""
 
-    feature: Feature
-    learner: Learner
-    booster: Booster
     bootstrap: Bootstrap
-    window: WindowSettings
-    samples: SampleSettings
-    scan: ScanSettings
-    validation: ValidationSettings
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Every table with every option filled in."""
+        tables = {name: getattr(self, name) for name in TABLES}
         return {
             name: part_table(value) if isinstance(value, Part) else attrs.asdict(value)
-            for name, value in attrs.asdict(self, recurse=False).items()
+            for name, value in tables.items()
         }
 
 
 SpecSource = Spec | Mapping[str, Any] | str | os.PathLike[str]
-TABLES: dict[str, Any] = {field.name: field.type for field in attrs.fields(Spec)}
+_TYPES: dict[str, Any] = {field.name: field.type for field in attrs.fields(Spec)}
+TABLES = dict(sorted(_TYPES.items(), key=lambda table: not issubclass(table[1], Part)))
+"""The class of each table of a spec, the parts first."""
 
 
 def presets() -> dict[str, str]:

@@ -1,32 +1,26 @@
-"""Training: for each label, choose a window, validate, and fit."""
+"""Training: choose each label's views, then train and validate the labels side by side."""
 
 import json
-from typing import Any
+from functools import partial
+from itertools import chain
 
-import attrs
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError
-from brfkit.model.calibration import Calibration
-from brfkit.model.cascade import Cascade
-from brfkit.model.view import View
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed
 from brfkit.runtime.detector import Detector
-from brfkit.support.parallel import thread_count
 from brfkit.support.progress import Progress
-from brfkit.training.calibration.folds import choose_folds, divisible
-from brfkit.training.calibration.validation import calibrate, try_out
-from brfkit.training.job import Job
+from brfkit.training.job import expected_megabytes
+from brfkit.training.labels import train_label
 from brfkit.training.refining.fingerprints import fingerprints
-from brfkit.training.ridge import fit_boxes
-from brfkit.training.sampling.positives import cut_positives
-from brfkit.training.sampling.scenes import ImageStore, Scene
+from brfkit.training.run import Run
+from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.spec import TABLES, Spec, SpecSource, load_spec
-from brfkit.training.trainer import Trainer
-from brfkit.training.window_choice import choose_geometry
+from brfkit.training.window_choice import choose_geometries
 
 MIN_OBJECTS = 3
 
@@ -44,8 +38,37 @@ def train(
     spec: a preset's name, a TOML file, a mapping or a Spec.
     seed: the same seed gives the same model, whatever `threads` is.
     """
-    spec, progress, threads = load_spec(spec), progress or Progress(), thread_count(threads)
-    data = as_dataset(data)
+    spec, progress = load_spec(spec), progress or Progress()
+    data, left_out = _without_rare_labels(as_dataset(data), progress)
+    geometries = {label: choose_geometries(data, [label], spec) for label in data.labels}
+    all_geometries = list(chain(*geometries.values()))
+    store = ImageStore.for_views(data, all_geometries, spec.scan.levels_per_octave)
+    run = Run.start(spec, store, seed, threads, progress)
+
+    tasks = [partial(train_label, run, label, geometries[label]) for label in data.labels]
+    # BLAS's own threads gain nothing at these sizes, and stall for seconds on a busy machine.
+    with threadpool_limits(1, "blas"):
+        trained = run.workers.run(tasks, expected_megabytes(all_geometries, spec))
+
+    summaries = {label: own.summary for label, own in zip(data.labels, trained, strict=True)}
+    record = {
+        "spec": spec.to_dict(),
+        "seed": int(seed),
+        "plugins": _plugin_versions(spec),
+        "training": {"images": len(data), "classes": summaries, "left_out": left_out},
+    }
+    return Detector(
+        data.labels,
+        tuple(own.calibration for own in trained),
+        tuple(view for own in trained for view in own.views),
+        run.scan,
+        record_json=json.dumps(record),
+        fingerprints=np.unique(fingerprints(data)),
+    )
+
+
+def _without_rare_labels(data: Dataset, progress: Progress) -> tuple[Dataset, dict[str, int]]:
+    """The data with the labels that have enough objects, and the counts of the others."""
     counts = data.counts()
     left_out = {label: count for label, count in counts.items() if count < MIN_OBJECTS}
     if len(left_out) == len(counts):
@@ -55,78 +78,7 @@ def train(
         )
     for label, count in left_out.items():
         progress.note(f"{label!r} is left out: it has {count} of the {MIN_OBJECTS} boxes needed.")
-    data = data.select(label for label in counts if label not in left_out)
-
-    jobs = [
-        Job(label, choose_geometry(data, label, spec), spec, threads, progress)
-        for label in data.labels
-    ]
-    store = ImageStore([job.geometry for job in jobs], spec.scan.levels_per_octave)
-    views, calibrations, summaries = [], [], {}
-    for job in jobs:
-        scenes = [store.scene(example, job.label, job.geometry) for example in data]
-        view, calibration, summary = _train_view(scenes, job, seed)
-        views.append(view)
-        calibrations.append(calibration)
-        summaries[job.label] = summary | {"out_of_reach": counts[job.label] - summary["objects"]}
-    record = {
-        "spec": spec.to_dict(),
-        "seed": int(seed),
-        "plugins": _plugin_versions(spec),
-        "training": {"images": len(data), "classes": summaries, "left_out": left_out},
-    }
-    return Detector(
-        data.labels,
-        tuple(calibrations),
-        tuple(views),
-        spec.scan,
-        record_json=json.dumps(record),
-        fingerprints=np.unique(fingerprints(data)),
-    )
-
-
-def _train_view(
-    scenes: list[Scene], job: Job, seed: int
-) -> tuple[View, Calibration, dict[str, Any]]:
-    rng, strategy = job.rng(seed), job.spec.bootstrap
-    scenes, folds, for_good = choose_folds(
-        divisible(scenes, job.label), job.spec.validation.share, rng
-    )
-    positives = cut_positives(scenes, job, rng)
-
-    def trainer_without(fold: int | None) -> Trainer:
-        samples = positives.samples.select(positives.samples.folds != fold)
-        return Trainer(job, samples, [scene for scene in scenes if scene.fold != fold], rng)
-
-    trainer = trainer_without(folds[0] if for_good else None)
-    cascade = strategy.train(trainer)
-
-    def cascade_without(fold: int) -> Cascade:
-        if strategy.ends_with_fit and len((rest := trainer.without(fold)).negatives):
-            return rest.fit()
-        return strategy.train(trainer_without(fold))
-
-    trials = []
-    for fold in folds:
-        view = job.view(cascade if for_good else cascade_without(fold))
-        trials += try_out([view], [scene for scene in scenes if scene.fold == fold], job, rng)[0]
-    calibration, figures = calibrate(trials, job.spec)
-    view = job.view(cascade)
-    if job.spec.window.regression and any(len(s.objects) and not s.is_crop for s in scenes):
-        view = attrs.evolve(view, regression=fit_boxes(positives, job.frame, rng))
-    return (
-        view,
-        calibration,
-        {
-            "positives": len(trainer.positives),
-            "negatives": len(trainer.negatives),
-            "minings": trainer.minings,
-            "objects": sum(len(scene.objects) for scene in scenes),
-            "share_gated": positives.share_gated,
-            "mirrored": positives.mirrored,
-            "validation": figures | {"folds": len(folds)},
-        },
-    )
+    return data.select(label for label in counts if label not in left_out), left_out
 
 
 def _plugin_versions(spec: Spec) -> dict[str, str]:

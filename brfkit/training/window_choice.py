@@ -1,8 +1,8 @@
-"""Choosing the window, and the sizes to scan, from the training boxes."""
+"""Choosing a class's windows, and the sizes to scan, from its training boxes."""
 
 import math
 from collections.abc import Sequence
-from itertools import compress
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -13,97 +13,129 @@ from brfkit.model.frame import Frame
 from brfkit.model.window import MAX_CELLS, Window
 from brfkit.runtime.pyramid import nearest_level, shrink_at
 from brfkit.support.arrays import Floats, Mask
-from brfkit.support.boxes import areas, sides
-from brfkit.training.spec import Spec
+from brfkit.support.boxes import areas
+from brfkit.training.geometry import Geometry
+from brfkit.training.sampling.scenes import boxes_of
+from brfkit.training.settings import FitSpec
+from brfkit.training.shapes import NEAR, choose_shapes, log_aspects
 
 _FINE_BELOW = 44
 """Objects smaller than this many pixels, as the root of their area, get 2-pixel cells."""
 _LEAST_SIZE, _SMALL_SIZE = 20, 28
+"""The window sees those small objects at a size in this range."""
 _SIZES = {2: 36, 4: 44}
-"""The size at which the window sees small objects, and larger ones at each cell size."""
+"""The size at which the window sees larger objects, for each size of cell."""
 _LEAST_CELLS = 4
+"""Across the shorter side of the box."""
 _SLIP_SIZE, _SLIP_SHARE = 8, 0.12
+"""A box under this many pixels, or this share of the median, is taken for a slip of the mouse."""
 _ROOM_BELOW = 0.6
+"""Scanning starts at this share of the smaller boxes, since new objects can be smaller still."""
+_EDGE_PIXELS = 2
 _COLOUR_CHECKS = 24
 
 
-@attrs.frozen
-class Geometry:
-    """The frame for one label, and the smallest object to look for by default."""
+@attrs.frozen(eq=False)
+class _ViewBoxes:
+    """A view's width over height, and its boxes with the image of each."""
 
-    frame: Frame
-    min_size: float
+    aspect: float
+    boxes: Floats
+    owners: list[Example]
 
-    def shrinks(self, boxes: Floats) -> Floats:
-        """How much each box must shrink to have the area of the window's box."""
-        window = self.frame.window
-        return np.sqrt(areas(boxes) / (window.box_width * window.box_height))
+    @property
+    def elongation(self) -> float:
+        """The root of a box's area, over its shorter side."""
+        return math.sqrt(max(self.aspect, 1 / self.aspect))
 
-    def reaches(self, boxes: Floats) -> Mask:
-        """Which boxes the default scan can find: large enough, and near enough in shape."""
-        window = self.frame.window
-        widths, heights = sides(boxes).T
-        stretch = np.log(widths / heights * window.box_height / window.box_width)
-        # Boxes of equal area whose shapes differ 2.25 times have an IoU of 0.5.
-        well_shaped = np.abs(stretch) < math.log(2.25)
-        return well_shaped & (self.shrinks(boxes) * window.box_side >= 0.8 * self.min_size)  # type: ignore[no-any-return]
+    @property
+    def sizes(self) -> Floats:
+        return np.sqrt(areas(self.boxes))
 
 
-def choose_geometry(data: Dataset, label: str, spec: Spec) -> Geometry:
-    """The window has the median shape, and about the detail of the smaller objects."""
-    found = [(example, boxes) for example in data if len(boxes := example.boxes_of(label)[0])]
-    boxes = np.concatenate([boxes for _, boxes in found])
-    owners = [example for example, boxes in found for _ in boxes]
-    # Slips of the mouse must not drag the whole scan down to their size.
-    extents = np.sqrt(areas(boxes))
-    sound = extents >= min(max(_SLIP_SIZE, _SLIP_SHARE * np.median(extents)), np.median(extents))
-    boxes, owners = boxes[sound], list(compress(owners, sound))
-    widths, heights = sides(boxes).T
-    aspect = float(np.exp(np.median(np.log(widths / heights))))
-    elongation = math.sqrt(max(aspect, 1 / aspect))
-    sizes = np.sqrt(widths * heights)
-    small = float(np.percentile(sizes, 10))
+def choose_geometries(data: Dataset, labels: Sequence[str], spec: FitSpec) -> list[Geometry]:
+    """The views of these labels, taken as one class. The one with the most boxes is first.
 
-    settings = spec.window
-    detail = small if settings.size == "auto" else settings.size * elongation
-    cell = settings.cell
-    if cell == "auto":
-        cell = 2 if detail < _FINE_BELOW or detail / elongation < 4 * _LEAST_CELLS else 4
-    size = detail
-    if settings.size == "auto":
-        size = min(max(small, _LEAST_SIZE), _SMALL_SIZE if small < _FINE_BELOW else _SIZES[cell])
-        size = max(size, _LEAST_CELLS * cell * elongation)
+    They have one size of cell and the same channels, so that they share their planes.
+    """
+    found = [(example, own) for example in data if len(own := boxes_of(example, labels)[0])]
+    boxes = np.concatenate([own for _, own in found])
+    owners = [example for example, own in found for _ in own]
+    sound = _not_slips(boxes)
+    at_edge = _gaps(boxes, owners).min(axis=1) <= _EDGE_PIXELS
+    shapes = choose_shapes(boxes[sound], at_edge[sound], spec.window.views)
+    mismatches = np.abs(log_aspects(boxes) - shapes[:, None])
+    members = (mismatches <= np.maximum(mismatches.min(axis=0), NEAR)) & sound
+    views = [
+        _ViewBoxes(math.exp(shape), boxes[own], [owners[row] for row in np.flatnonzero(own)])
+        for shape, own in zip(shapes, members, strict=True)
+    ]
+    colour = spec.feature.uses_colour and spec.window.colour
+    if colour == "auto":
+        backgrounds = [example for example in data if not example.is_crop]
+        colour = _in_colour([example for example, _ in found]) and _in_colour(backgrounds)
+    cell = min(_cell(view, spec) for view in views)
+    return [_geometry(view, cell, 3 if colour else 1, spec) for view in views]
+
+
+def _not_slips(boxes: Floats) -> Mask:
+    """Slips of the mouse must not drag the whole scan down to their size."""
+    sizes = np.sqrt(areas(boxes))
+    median = np.median(sizes)
+    return np.asarray(sizes >= min(max(_SLIP_SIZE, _SLIP_SHARE * median), median))
+
+
+def _detail(view: _ViewBoxes, spec: FitSpec) -> float:
+    """The root of the area of the smaller objects, or of the size that the spec asks for."""
+    if spec.window.size == "auto":
+        return float(np.percentile(view.sizes, 10))
+    return spec.window.size * view.elongation
+
+
+def _cell(view: _ViewBoxes, spec: FitSpec) -> int:
+    if spec.window.cell != "auto":
+        return spec.window.cell
+    detail = _detail(view, spec)
+    return 2 if detail < _FINE_BELOW or detail / view.elongation < 4 * _LEAST_CELLS else 4
+
+
+def _geometry(view: _ViewBoxes, cell: int, channels: Literal[1, 3], spec: FitSpec) -> Geometry:
+    """The window has the view's shape, and about the detail of its smaller objects."""
+    size, sizes = _detail(view, spec), view.sizes
+    if spec.window.size == "auto":
+        size = min(max(size, _LEAST_SIZE), _SMALL_SIZE if size < _FINE_BELOW else _SIZES[cell])
+        size = max(size, _LEAST_CELLS * cell * view.elongation)
         # Put the commonest size right on a level: crops often have but one.
         levels, typical = spec.scan.levels_per_octave, float(np.median(sizes))
         size = typical / shrink_at(nearest_level(typical / size, levels), levels)
-    box_width, box_height = size * math.sqrt(aspect), size / math.sqrt(aspect)
+    box_width, box_height = size * math.sqrt(view.aspect), size / math.sqrt(view.aspect)
 
-    context = settings.context
+    context = spec.window.context
     if context == "auto":
-        context = _context(_room_around(boxes, owners) * size / sizes / cell)
+        context = _context(_room_around(view.boxes, view.owners) * size / sizes / cell)
     rows, columns = (
         min(max(round(length / cell) + 2 * context, 2), MAX_CELLS)
         for length in (box_height, box_width)
     )
-    colour = spec.feature.uses_colour and settings.colour
-    if colour == "auto":
-        backgrounds = [example for example in data if not example.is_crop]
-        colour = _in_colour([example for example, _ in found]) and _in_colour(backgrounds)
     overhang = max(context + max(1, round(size / cell / 6)), 0)
-    window = Window(rows, columns, cell, 3 if colour else 1, box_height, box_width, overhang)
+    window = Window(rows, columns, cell, channels, box_height, box_width, overhang)
 
-    smallest = float(np.percentile(sizes, 2)) / elongation
+    smallest = float(np.percentile(sizes, 2)) / view.elongation
     min_size = min(window.box_side, smallest)
-    if not all(example.is_crop for example in owners):
+    if not all(example.is_crop for example in view.owners):
         min_size = max(_ROOM_BELOW * smallest, min(window.box_side, 0.85 * smallest))
     return Geometry(Frame(spec.feature, window), max(min_size, window.box_side / 4, 1.0))
 
 
-def _room_around(boxes: Floats, owners: Sequence[Example]) -> Floats:
-    """Pixels between each box and the image's edge, as the mean of its two tighter sides."""
+def _gaps(boxes: Floats, owners: Sequence[Example]) -> Floats:
+    """(n, 4): pixels between each side of a box and its image's edge."""
     far_corners = np.array([example.size[::-1] for example in owners])
-    gaps = np.hstack([boxes[:, :2], far_corners - boxes[:, 2:]]).clip(0)
-    return np.sort(gaps, axis=1)[:, :2].mean(axis=1)  # type: ignore[no-any-return]
+    return np.asarray(np.hstack([boxes[:, :2], far_corners - boxes[:, 2:]]).clip(0))
+
+
+def _room_around(boxes: Floats, owners: Sequence[Example]) -> Floats:
+    """The mean of each box's two smallest gaps."""
+    return np.asarray(np.sort(_gaps(boxes, owners), axis=1)[:, :2].mean(axis=1))
 
 
 def _context(room_in_cells: Floats) -> int:

@@ -38,5 +38,5 @@ def test_a_fold_warps_only_its_own_objects():
     samples = QUICK["samples"] | {"degraded": 0}
     with using_parts(Tones, Spy):
         brfkit.train(data, spec | {"booster": {"learners": 2}, "samples": samples})
-    assert [len(stored) for _, stored in seen] == [8, 4, 4]
+    assert sorted(len(stored) for _, stored in seen) == [4, 4, 8]
     assert all(warped == stored for warped, stored in seen)

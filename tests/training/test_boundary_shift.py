@@ -110,7 +110,7 @@ def stump(axis, threshold, vote, *stage):
 def test_an_anchored_shift_moves_a_boundary_past_the_mistakes_and_nothing_else():
     task = task_of([200, 210, 220], [10, 30, 40], DiscreteCascade())
     old, mistakes = Cascade.of([stump(0, 45, 2), stump(0, 50, 2)]), points([90, 100])
-    new = anchored_shift(task, old, 1, mistakes, cut=2, force=4)
+    new = anchored_shift(task, old, 1, mistakes, raw_threshold=2, force=4)
     assert new.thresholds[0] == 45
     assert 100 <= new.thresholds[1] < 110
     assert (mistakes.totals(new) < 2).all()
@@ -123,7 +123,7 @@ def test_an_anchored_shift_spares_the_objects_at_each_floor():
     positives, negatives, mistakes = (rng.normal(mean, 25, (300, 12)) for mean in (140, 110, 132))
     task = task_of(positives, negatives, DiscreteCascade())
     old = Cascade.of(stump(axis, 125, 40, -80, axis % 6 == 0) for axis in range(12))
-    new = anchored_shift(task, old, 0, points(mistakes), cut=100, force=30)
+    new = anchored_shift(task, old, 0, points(mistakes), raw_threshold=100, force=30)
     assert (points(mistakes).totals(new) >= 100).sum() < (points(mistakes).totals(old) >= 100).sum()
     assert (new.floors <= old.floors).all()
     assert (new.floors < old.floors).any()

@@ -28,6 +28,8 @@ def eager(scenes):
 def test_a_boundary_shift_removes_most_mistakes_and_keeps_the_objects(
     eager, scenes, unseen_scenes, arrows
 ):
+    mistakes = np.concatenate([eager.find(image).raw_scores for image in arrows])
+    eager = cutting_at(np.sort(mistakes)[-12] - 0.5, eager)
     refined = brfkit.refine(eager, scenes + without_boxes(arrows), "boundary-shift")
     before, after = (sum(len(own.detect(image)) for image in arrows) for own in (eager, refined))
     assert before >= 10
@@ -80,9 +82,7 @@ def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monke
         return brfkit.Dataset.from_arrays(images, [[(30, 30, 60, 60)]] * len(tones))
 
     seen = []
-    monkeypatch.setattr(
-        refining, "carry_over", lambda _, old, __, untidy: seen.append(untidy) or old
-    )
+    monkeypatch.setattr(refining, "carry_over", lambda old, views: seen.append(views[0][2]) or old)
     spec = QUICK | {"feature": {"name": "tones"}, "booster": {"learners": 2}}
     with using_parts(Tones):
         old = plain(1, 2, 3, 4)

@@ -10,15 +10,17 @@ from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.boxes import iou, share_inside
 from brfkit.support.progress import Progress
 from brfkit.testing import generated_scenes
-from brfkit.training.calibration.folds import choose_folds
-from brfkit.training.calibration.validation import Trial, calibrate
-from brfkit.training.job import Job
+from brfkit.training.bootstrapping.trainer import Trainer
+from brfkit.training.calibration.calibrate import HeldOut, calibrate
+from brfkit.training.calibration.folds import assign_folds, folds_to_validate, runs_of_neighbours
+from brfkit.training.labels import train_label
+from brfkit.training.run import Run
 from brfkit.training.sampling import mining
 from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.positives import cut_positives
-from brfkit.training.sampling.scenes import ImageStore, Scene
-from brfkit.training.trainer import Trainer
-from brfkit.training.window_choice import choose_geometry
+from brfkit.training.sampling.scenes import Scene
+from brfkit.training.window_choice import choose_geometries
 from tests.helpers import QUICK, crops_of
 
 
@@ -30,11 +32,16 @@ def summary(detector, label="face"):
     return detector.record["training"]["classes"][label]
 
 
+def run_and_geometries(data, spec):
+    geometries = choose_geometries(data, ["face"], spec)
+    store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave)
+    return Run.start(spec, store, 0, 1, Progress()), geometries
+
+
 def job_and_scenes(data, spec):
-    geometry = choose_geometry(data, "face", spec)
-    store = ImageStore([geometry], spec.scan.levels_per_octave)
-    job = Job("face", geometry, spec, 1, Progress())
-    return job, [store.scene(example, "face", geometry) for example in data]
+    run, geometries = run_and_geometries(data, spec)
+    scenes = run.scenes(["face"])
+    return run.jobs("face", geometries, scenes)[0], scenes
 
 
 def as_crops(images):
@@ -127,12 +134,45 @@ def test_the_sample_store_is_capped(scenes):
 
 
 def test_folds_keep_neighbours_together_and_never_overlap():
-    _, prepared = job_and_scenes(generated_scenes(40, objects=1), quick())
-    numbered, folds, for_good = choose_folds(prepared, 0.2, np.random.default_rng(0))
-    fold_of = np.array([scene.fold for scene in numbered])
-    assert not for_good
+    _, prepared = job_and_scenes(generated_scenes(40, objects=1), quick(validation__share=0.2))
+    folds, can_spare_them = folds_to_validate(prepared)
+    fold_of = np.array([scene.fold for scene in prepared])
+    assert not can_spare_them
     assert [(fold_of == fold).sum() for fold in folds] == [8] * 5
     assert np.ptp(fold_of.reshape(10, 4), axis=1).max() == 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_rare_label_is_spread_over_the_folds(seed):
+    labels = [["rare", "common"]] * 3 + [["common", "common"]] * 57
+    data = Dataset.from_arrays([np.zeros((50, 50), "u1")] * 60, [[[0, 0, 9, 9]] * 2] * 60, labels)
+    folds = assign_folds(data, runs_of_neighbours(data, 5), 5, np.random.default_rng(seed))
+    assert len(set(folds[:3])) == 3
+    assert set(folds) == set(range(5))
+
+
+def test_validation_counts_objects_that_are_too_small_to_learn(scenes):
+    specks = [
+        Example(e.image, e.size, np.vstack([e.boxes, [0, 0, 3, 3]]), [*e.labels, "face"])
+        for e in scenes
+    ]
+    trained = summary(brfkit.train(Dataset.of(specks), quick(booster__learners=50)))
+    assert (trained["objects"], trained["out_of_reach"]) == (60, 20)
+    assert trained["validation"]["objects"] == 60
+    assert 0.55 < trained["validation"]["recall"] <= 2 / 3
+    assert trained["validation"]["ap"] <= 2 / 3
+
+
+def test_validation_sees_boxes_after_their_regression(scenes):
+    def held_out_boxes(regression):
+        spec = quick(booster__learners=20, window__regression=regression, scan__voting=False)
+        run, geometries = run_and_geometries(scenes, spec)
+        return np.vstack([t.found.boxes for t in train_label(run, "face", geometries).trials])
+
+    def spread_of_shapes(boxes):
+        return np.ptp((boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1]))
+
+    assert spread_of_shapes(held_out_boxes(False)) < 1e-6 < spread_of_shapes(held_out_boxes(True))
 
 
 def test_a_fold_takes_its_samples_and_mosaics_with_it():
@@ -145,7 +185,9 @@ def test_a_fold_takes_its_samples_and_mosaics_with_it():
     scenes = [flat(fold, (150, 150), [[40.0, 40, 80, 80]]) for fold in range(3)]
     scenes += [flat(fold, (40, 40), []) for fold in range(3)]
     rng = np.random.default_rng(0)
-    rest = Trainer(job, cut_positives(scenes, job, rng).samples, scenes, rng).without(1)
+    trainer = Trainer(job, scenes, cut_positives(scenes, job, rng).samples, rng)
+    trainer.draw_negatives()
+    rest = trainer.without(1, rng)
     drawn = rest.task().draw(None, 200)
     for samples in rest.positives, rest.negatives, drawn:
         assert np.unique(samples.values[BRIGHTNESS]).tolist() == [20, 120]
@@ -205,7 +247,7 @@ def test_odd_boxes_are_counted_and_rare_labels_named(scenes, unseen_scenes):
     detector = brfkit.train(Dataset.of([changed, *rest]), QUICK, progress=Notes())
     assert detector.labels == ("face",)
     assert notes == ["'cat' is left out: it has 1 of the 3 boxes needed."]
-    assert summary(detector)["out_of_reach"] == 2
+    assert summary(detector)["out_of_reach"] == 1
     assert detector.views[0].min_size > 18
     assert brfkit.evaluate(detector, unseen_scenes).overall.ap > 0.95
 
@@ -248,7 +290,7 @@ def test_grey_negatives_do_not_teach_that_colour_means_object(scenes):
     crops = [np.dstack([crop, crop // 2, crop // 3]) for crop in crops_of(scenes)]
     examples = [Example(c, c.shape[:2], [0, 0, *c.shape[1::-1]], ["face"]) for c in crops]
     data = Dataset.of(examples) + generated_scenes(10, seed=9, objects=0)
-    assert choose_geometry(data, "face", quick()).frame.window.channels == 1
+    assert choose_geometries(data, ["face"], quick())[0].frame.window.channels == 1
 
 
 def test_boxes_in_the_wrong_form_are_refused():
@@ -273,10 +315,9 @@ def test_one_scene_and_a_crop_or_two(scenes, crop_count):
     assert iou(detector.detect(scene.image).boxes, scene.boxes).max(axis=0).min() > 0.5
 
 
-def test_a_muddled_validation_still_passes_objects(scenes):
-    _, (scene, *_) = job_and_scenes(scenes, quick())
+def test_a_muddled_validation_still_passes_objects():
     totals = np.linspace(400, 0, 40)
     outcomes = np.where(np.isin(np.arange(40), (9, 12)), 0, FALSE_ALARM)
-    calibration, figures = calibrate([Trial(scene, totals, outcomes, 1, 1)], quick())
+    calibration, figures = calibrate(HeldOut(totals, outcomes, 2, 1), quick().validation)
     assert figures["recall"] >= 0.5
     assert calibration.scores(totals[-1]) < calibration.threshold

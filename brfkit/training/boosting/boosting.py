@@ -1,6 +1,9 @@
-"""The weighted samples that a learner and a booster work on together."""
+"""Learners, boosters, and the weighted samples that they work on together."""
+
+from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Self
@@ -9,14 +12,75 @@ import attrs
 import numpy as np
 
 from brfkit.errors import PluginError
-from brfkit.kernels.jit import kernel
 from brfkit.model.cascade import TABLE_UNIT, Cascade, Split, quantise
 from brfkit.model.frame import Frame
 from brfkit.model.window import Window
+from brfkit.parts.part import Part
 from brfkit.support.arrays import Array, Bytes, Floats, Rng
 from brfkit.support.progress import Progress
-from brfkit.training.contracts import Booster, Learner
+from brfkit.training.boosting.binned_responses import Responses
+from brfkit.training.boosting.weights import LEAST_WEIGHT, add_table, draw_by_weight, weight_by_code
 from brfkit.training.sampling.samples import Samples
+
+
+class Learner(Part, ABC):
+    """Chooses the tests of each weak learner."""
+
+    kind = "learner"
+
+    @abstractmethod
+    def splits(self, boosting: Boosting) -> Iterator[Split]:
+        """Yield splits without end, each good under `boosting.weights` as they then stand."""
+
+    def leaves(self, tests: int) -> Array:
+        """(2 ** tests,): the leaf that each code falls in. Codes of one leaf share a score."""
+        return np.arange(2**tests)
+
+
+class Booster(Part, ABC):
+    """Judges splits, fills their tables, and decides when a window is rejected."""
+
+    kind = "booster"
+
+    @abstractmethod
+    def loss(self, positive: Array, negative: Array) -> Array:
+        """The cost of leaves that hold these weights, element by element.
+
+        A split costs the sum over its leaves, and lower is better.
+        """
+
+    @abstractmethod
+    def scores(self, positive: Array, negative: Array) -> Array:
+        """The score of each leaf of one split, from the weight of each class in it."""
+
+    def leaf_scores(self, boosting: Boosting, by_leaf: Callable[[Floats], Floats]) -> Array:
+        """As `scores`, for a booster that needs more than the weights.
+
+        by_leaf(values) sums a value of each sample into (2, leaves), the positives first.
+        """
+        return self.scores(*by_leaf(boosting.weights))
+
+    def next_weights(self, boosting: Boosting) -> Floats:
+        """The samples' weights, in any scale, now that `boosting.sums` has a new weak learner.
+
+        By default they are AdaBoost's: the former ones times exp(-label * score).
+        """
+        return boosting.weights
+
+    @abstractmethod
+    def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
+        """The rejection threshold after the weak learner that was added last.
+
+        At least `detection_rate` of the positives' sums must reach it. -inf rejects nothing.
+        """
+
+    @abstractmethod
+    def fit(self, task: Task, effort: float) -> Cascade:
+        """A new cascade. An `effort` below 1 asks for about that share of the full size."""
+
+    @abstractmethod
+    def extend(self, task: Task, cascade: Cascade) -> Cascade:
+        """The cascade with stages added that reject the task's negatives, which all survive it."""
 
 
 @attrs.frozen(eq=False)
@@ -48,33 +112,14 @@ class Task:
         return leaves
 
 
-@attrs.frozen(eq=False)
-class Responses:
-    """Some probes' responses on some samples, as bytes.
-
-    bins: uint8 (samples, probes). Bin b of probe p holds responses above `threshold(p, b - 1)`.
-    rows: the samples' indices. chances: how likely each was to be drawn.
-    """
-
-    probes: Array
-    bins: Bytes
-    lowest: Array
-    steps: Array
-    rows: Array
-    chances: Floats
-
-    def split(self, chosen: Array | list[int], edges: Array | list[int]) -> Split:
-        """The tests `bins[:, chosen] > edges`, in the probes' own units."""
-        thresholds = self.lowest[chosen] + (np.asarray(edges) + 0.5) * self.steps[chosen]
-        return Split(self.probes[chosen], thresholds)
-
-
 class Boosting:
     """One run of boosting. Learners read it; boosters drive it, in a `with` block.
 
     samples: positives, then negatives. is_positive: (n,). weights: (n,), which sum to 1.
-    sums: each sample's total over the tables added so far, which number `steps`.
-    log_loss: the logarithm of the mean of exp(-label * score), which bounds the training error.
+    initial_weights: the weights before the first weak learner.
+    sums: each sample's raw score from the tables added so far, which number `steps`.
+    log_loss: the sum of the logarithms of each step's weighted mean of exp(-label * score). Under
+        AdaBoost's weights, its exponential bounds the training error.
     """
 
     def __init__(self, task: Task, balanced: bool = True) -> None:
@@ -86,6 +131,7 @@ class Boosting:
         self.weights = np.full(count, 1 / count)
         if balanced:
             self.weigh(np.ones(count))
+        self.initial_weights = self.weights.copy()
         self.sums = np.zeros(count, np.int32)
         self.steps, self.log_loss = 0, 0.0
         self._splits: Iterator[Split] | None = None
@@ -112,7 +158,7 @@ class Boosting:
 
     def responses(self, probes: Array, rows: int) -> Responses:
         """Binned responses on at most `rows` samples, drawn by weight."""
-        drawn, chances = _draw_by_weight(self.weights, rows, self.rng.random())
+        drawn, chances = draw_by_weight(self.weights, rows, self.rng.random())
         return Responses(probes, *self.samples.binned(probes, drawn), drawn, chances)
 
     def weights_of(self, responses: Responses) -> Array:
@@ -126,7 +172,7 @@ class Boosting:
 
     def histograms(self, codes: Bytes, size: int) -> Floats:
         """(2, size): the weight of the positives, then the negatives, that have each code."""
-        return _histograms(codes, self.weights, self.positive_count)[:, :size]
+        return weight_by_code(codes, self.weights, self.positive_count)[:, :size]
 
     def by_leaf(self, by_code: Array) -> Array:
         """Weights (2, codes, ...) summed into the learner's leaves: (2, leaves, ...)."""
@@ -153,13 +199,23 @@ class Boosting:
         """Fill a split's table, move the weights and sums by it, and return it as int8."""
         codes = self.samples.codes(split)
         leaves = self._leaves(len(split.probes))
-        by_code = self.histograms(codes, len(leaves))
-        table = quantise(self.task.booster.scores(*self.by_leaf(by_code)))[leaves]
+        booster, by_code = self.task.booster, self.histograms(codes, len(leaves))
+
+        def by_leaf(values: Floats) -> Floats:
+            if values is self.weights:
+                return self.by_leaf(by_code)
+            return self.by_leaf(
+                weight_by_code(codes, values, self.positive_count)[:, : len(leaves)]
+            )
+
+        table = quantise(booster.leaf_scores(self, by_leaf))[leaves]
         factors = np.exp(np.outer((-TABLE_UNIT, TABLE_UNIT), table))
         normaliser = (factors * by_code).sum()
         self.steps, self.log_loss = self.steps + 1, self.log_loss + math.log(normaliser)
         factors /= normaliser
-        _update(codes, table, factors, self.positive_count, self.weights, self.sums)
+        add_table(codes, table, factors, self.positive_count, self.weights, self.sums)
+        if (weights := booster.next_weights(self)) is not self.weights:
+            self.weights = np.maximum(weights / weights.sum(), LEAST_WEIGHT, dtype=np.float64)
         return table
 
 
@@ -167,40 +223,3 @@ def sum_reached_by(sums: Array, share: float) -> float:
     """The highest sum that at least `share` of these reach."""
     lost = min(int(len(sums) * (1 - share) + 1e-6), len(sums) - 1)
     return float(np.partition(sums, lost)[lost])
-
-
-@kernel
-def _draw_by_weight(weights: Floats, count: int, phase: float) -> tuple[Array, Floats]:
-    """Systematic sampling without repeats: a sample's chance is min(1, rate * weight)."""
-    if count >= len(weights):
-        return np.arange(len(weights)), np.ones(len(weights))
-    rows, chances = np.empty(count + 1, np.int64), np.empty(count + 1)
-    drawn, credit = 0, phase
-    for row, weight in enumerate(weights):
-        chance = min(weight * count, 1.0)
-        credit += chance
-        rows[drawn], chances[drawn] = row, chance
-        taken = credit >= 1 and drawn < count
-        credit -= taken
-        drawn += taken
-    return rows[:drawn], chances[:drawn]
-
-
-@kernel
-def _histograms(codes: Bytes, weights: Floats, positive_count: int) -> Floats:
-    # Four histograms in turn, so that a run of equal codes does not wait on one address.
-    partial = np.zeros((4, 2, 256))
-    for sample in range(len(codes)):
-        partial[sample & 3, np.uint8(sample >= positive_count), codes[sample]] += weights[sample]
-    return partial[0] + partial[1] + partial[2] + partial[3]  # type: ignore[no-any-return]
-
-
-@kernel
-def _update(
-    codes: Bytes, table: Array, factors: Floats, positive_count: int, weights: Floats, sums: Array
-) -> None:
-    for sample in range(len(codes)):
-        # The floor keeps weights clear of denormal numbers, which are slow.
-        factor = factors[np.uint8(sample >= positive_count), codes[sample]]
-        weights[sample] = max(weights[sample] * factor, 1e-25)
-        sums[sample] += table[codes[sample]]

@@ -7,15 +7,15 @@ import numpy as np
 
 from brfkit.model.cascade import TABLE_UNIT, Cascade, WeakLearner
 from brfkit.parts.options import option
-from brfkit.training.boosting.boosting import Boosting, Task, sum_reached_by
-from brfkit.training.contracts import Booster
+from brfkit.training.boosting.boosting import Booster, Boosting, Task, sum_reached_by
 
 _DETECTION_RATE = 0.99
-"""However hard the task, no single floor turns away more of the positives than this allows."""
+"""However hard the task, each rejection threshold passes this share of the positives."""
 _FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 80
 """An object's sum wanders from 0, so at first a window needs less room, and rejection is cheap."""
 _PLENTY_OF_OBJECTS = 5000
 _APPENDED_SHARE = 0.25
+"""An appended stage has at most this share of `learners`."""
 
 
 @attrs.frozen

@@ -7,22 +7,23 @@ import numpy as np
 
 from brfkit.model.calibration import Calibration
 from brfkit.model.cascade import Cascade
-from brfkit.model.view import View
-from brfkit.training.calibration.validation import Trial, curve_of
+from brfkit.training.calibration.calibrate import HeldOut
 from brfkit.training.sampling.samples import Samples
 
 _LEEWAY, _MOST_LEEWAY = 0.3, 0.05
 """Objects unlike any in training fall further than the copies do. They are given this share of
-the scatter about the line, up to this share of the totals' spread."""
+the scatter about the line, up to this share of the raw scores' spread."""
 
 
-def carry_over(old: View, was: Calibration, cascade: Cascade, untidy: Samples) -> Calibration:
-    """The old calibration, through a line from the old totals of some objects to their new ones.
+def carry_over(was: Calibration, views: Sequence[tuple[Cascade, Cascade, Samples]]) -> Calibration:
+    """The old calibration, through a line from some objects' old raw scores to their new ones.
 
-    The objects are fresh, distorted copies, which neither cascade has been fitted to.
-    A fresh calibration on a few held-out images would move the operating point at random.
+    views: the old and the new cascade of each, and fresh, distorted copies of its objects, which
+    neither has been fitted to. A fresh calibration on a few held-out images would move the
+    operating point at random.
     """
-    (old_alive, before), (new_alive, after) = untidy.run(old.cascade), untidy.run(cascade)
+    runs = [(*samples.run(old), *samples.run(new)) for old, new, samples in views]
+    old_alive, before, new_alive, after = map(np.concatenate, zip(*runs, strict=True))
     shared = old_alive & new_alive
     before, after = before[shared], after[shared]
     if len(before) < 2 or not before.std() * after.std():
@@ -37,18 +38,19 @@ def carry_over(old: View, was: Calibration, cascade: Cascade, untidy: Samples) -
 
 
 def no_more_alarms(
-    new: Calibration, after: Sequence[Trial], old: Calibration, before: Sequence[Trial]
+    new: Calibration, after: HeldOut, old: Calibration, before: HeldOut
 ) -> Calibration:
-    """`new`, with its threshold raised if the trials now show more false positives than they did.
+    """`new`, with its threshold raised if the same images show more false positives than before.
 
     It stops short where more objects than false positives would go.
     """
-    _, allowed = curve_of(before, old).counts_at(old.threshold)
-    curve = curve_of(after)
+    _, allowed = before.curve(old).counts_at(old.threshold)
+    curve = after.curve()
     surplus = curve.scores[~curve.correct][allowed:]
-    # From the present cut upwards, so that of cuts that do equally well, the lowest wins.
-    cuts = np.append(surplus[new.scores(surplus) >= new.threshold] + 0.5, new.raw_threshold)[::-1]
-    kept = np.searchsorted(-curve.scores, -cuts, side="right")
+    # From the present threshold upwards, so that of those that do equally well, the lowest wins.
+    reported = surplus[new.scores(surplus) >= new.threshold]
+    thresholds = np.append(reported + 0.5, new.raw_threshold)[::-1]
+    kept = np.searchsorted(-curve.scores, -thresholds, side="right")
     right_less_wrong = np.append(0, np.cumsum(2 * curve.correct - 1))[kept]
     best = right_less_wrong.argmax()
-    return attrs.evolve(new, threshold=float(new.scores(cuts[best]))) if best else new
+    return attrs.evolve(new, threshold=float(new.scores(thresholds[best]))) if best else new

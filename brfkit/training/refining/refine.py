@@ -3,6 +3,8 @@
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import Any
 
 import attrs
@@ -13,20 +15,24 @@ from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, ModelError
 from brfkit.evaluation.evaluate import names_in_data
 from brfkit.model.calibration import Calibration
-from brfkit.model.view import View
+from brfkit.model.cascade import Cascade
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Mask
-from brfkit.support.parallel import thread_count
 from brfkit.support.progress import Progress
-from brfkit.training.calibration.validation import Trial, curve_of, try_out
-from brfkit.training.job import Job
+from brfkit.training.calibration.validation import Trial, pooled, try_out
+from brfkit.training.geometry import Geometry
+from brfkit.training.job import Job, expected_megabytes
 from brfkit.training.refining.fingerprints import fingerprints
 from brfkit.training.refining.recalibration import carry_over, no_more_alarms
-from brfkit.training.sampling.positives import cut_positives, cut_untidy
-from brfkit.training.sampling.scenes import ImageStore, Scene, field_of
+from brfkit.training.refining.refining_trainer import RefiningTrainer
+from brfkit.training.run import Run, workers_for
+from brfkit.training.sampling.image_store import ImageStore
+from brfkit.training.sampling.mosaics import scenes_to_validate
+from brfkit.training.sampling.positives import cut_augmented, cut_positives
+from brfkit.training.sampling.samples import Samples
+from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view
 from brfkit.training.spec import Spec, load_spec
-from brfkit.training.trainer import Trainer
-from brfkit.training.window_choice import Geometry
+from brfkit.training.streams import Stream
 
 _SHARE_NEEDED = 0.9
 _ENOUGH_NEW_OBJECTS = 50
@@ -64,26 +70,23 @@ def refine(
     is_new = ~np.isin(given, detector.fingerprints)
 
     geometries = [Geometry(view.frame, view.min_size) for view in detector.views]
-    store = ImageStore(geometries, spec.scan.levels_per_octave)
-    views, calibrations, figures = [], [], {}
-    for label, view, old, geometry in zip(
-        detector.labels, detector.views, detector.calibrations, geometries, strict=True
-    ):
-        job = Job(label, geometry, spec, thread_count(threads), progress or Progress())
-        scenes = [
-            store.scene(example, names[label], geometry, new)
-            for example, new in zip(data, is_new.tolist(), strict=True)
-        ]
-        refined, calibration, figures[label] = _refine_view(view, old, scenes, job, seed)
-        calibrations.append(calibration)
-        views.append(refined)
+    store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave)
+    workers = workers_for(spec, threads, progress or Progress())
+    run = Run(spec, detector.scan, store, (), Stream(seed).child("refining"), workers)
+    tasks = []
+    for label, calibration in zip(detector.labels, detector.calibrations, strict=True):
+        views = [view for view in detector.views if view.label == label]
+        alone = Detector.of(views, detector.scan, calibration)
+        tasks.append(partial(_refine_label, run, alone, names[label], is_new))
+    refined, changes = zip(*workers.run(tasks, expected_megabytes(geometries, spec)), strict=True)
+    figures = dict(zip(detector.labels, changes, strict=True))
     entry = {"bootstrap": spec.to_dict()["bootstrap"], "seed": int(seed), "classes": figures}
     entry |= {"images": len(data), "new_images": int(is_new.sum())}
     record["refinements"] = [*record.get("refinements", []), entry]
     return attrs.evolve(
         detector,
-        views=tuple(views),
-        calibrations=tuple(calibrations),
+        views=tuple(view for own in refined for view in own.views),
+        calibrations=tuple(own.calibrations[0] for own in refined),
         record_json=json.dumps(record),
     )
 
@@ -112,34 +115,69 @@ def _check_data(
         )
 
 
-def _refine_view(
-    view: View, old: Calibration, scenes: list[Scene], job: Job, seed: int
-) -> tuple[View, Calibration, dict[str, Any]]:
-    rng = job.rng(seed, stream=1)
-    positives = cut_positives(scenes, job, rng).samples
-    trainer = Trainer(job, positives, scenes, rng, old.raw_threshold)
-    cascade = job.spec.bootstrap.improve(trainer, view.cascade)
-    # An object that only the new cascade has learnt would flatter it, and raise its threshold.
-    familiar = [scene for scene in scenes if len(scene.objects) and not scene.is_new]
-    untidy = cut_untidy(familiar or scenes, job, rng)
-    refined, new = attrs.evolve(view, cascade=cascade), carry_over(view, old, cascade, untidy)
+def _refine_label(
+    run: Run, old: Detector, name_in_data: str, is_new: Mask
+) -> tuple[Detector, dict[str, Any]]:
+    """A detector of one class refined, and its figures before and after."""
+    (label,), (was,), scenes = old.labels, old.calibrations, run.scenes([name_in_data])
+    geometries = [Geometry(view.frame, view.min_size) for view in old.views]
+    jobs, stream = run.jobs(label, geometries, scenes), run.stream.child(label)
+    by_view = scenes_by_view(scenes, geometries)
+    # A view that is shown none of its objects would not know what to keep, so it stays as it is.
+    shown = [index for index, seen in enumerate(by_view) if count_objects(seen)]
+    if not shown:
+        raise DataError(f"No box of {label!r} suits its window. `brfkit inspect` shows them.")
+    tasks = [
+        partial(
+            _improve, run, jobs[i], old.views[i].cascade, was, by_view[i], is_new, stream.child(i)
+        )
+        for i in shown
+    ]
+    improved = run.workers.run(tasks, expected_megabytes(geometries, run.spec))
+    views = list(old.views)
+    for index, (_, cascade, _) in zip(shown, improved, strict=True):
+        views[index] = attrs.evolve(views[index], cascade=cascade)
+    new, calibration = Detector.of(views, run.scan), carry_over(was, improved)
 
-    field = field_of(scenes)
+    new_scenes = _new_backgrounds(scenes, is_new)
     with_objects = _some_of([scene for scene in scenes if len(scene.objects)])
-    (field_before, field_after), (objects_before, objects_after) = (
-        try_out([view, refined], tried, job, rng)
-        for tried in (field or _some_of(scenes), with_objects)
+    for_alarms, for_recall = (
+        scenes_to_validate(own, geometries[0], stream.rng("mosaics"))
+        for own in (new_scenes or _some_of(scenes), with_objects)
     )
-    if field:
-        new = no_more_alarms(new, field_after, old, field_before)
-    return (
-        refined,
-        new,
-        {
-            "before": _figures(view, old, field_before, objects_before),
-            "after": _figures(refined, new, field_after, objects_after),
-        },
-    )
+    before, after = (try_out(detector, for_alarms, jobs[0]) for detector in (old, new))
+    if new_scenes:
+        calibration = no_more_alarms(calibration, pooled(after), was, pooled(before))
+    new = attrs.evolve(new, calibrations=(calibration,))
+    return new, {
+        "before": _figures(old, before, try_out(old, for_recall, jobs[0])),
+        "after": _figures(new, after, try_out(new, for_recall, jobs[0])),
+    }
+
+
+def _improve(
+    run: Run,
+    job: Job,
+    cascade: Cascade,
+    calibration: Calibration,
+    scenes: list[Scene],
+    is_new: Mask,
+    stream: Stream,
+) -> tuple[Cascade, Cascade, Samples]:
+    """One view's old and new cascades, and copies of its objects on which to compare them."""
+    positives = cut_positives(scenes, job, stream.rng("positives")).samples
+    new_scenes, raw_threshold = _new_backgrounds(scenes, is_new), calibration.raw_threshold
+    trainer = RefiningTrainer(job, scenes, positives, stream.rng("fit"), new_scenes, raw_threshold)
+    trainer.draw_negatives()
+    improved = run.spec.bootstrap.improve(trainer, cascade)
+    # An object that only the new cascade has learnt would flatter it, and raise its threshold.
+    familiar = [scene for scene in compress(scenes, ~is_new) if len(scene.objects)]
+    return cascade, improved, cut_augmented(familiar or scenes, job, stream.rng("copies"))
+
+
+def _new_backgrounds(scenes: Sequence[Scene], is_new: Mask) -> list[Scene]:
+    """The new scenes that can show a false positive."""
+    return [scene for scene in compress(scenes, is_new) if scene.background_megapixels]
 
 
 def _some_of(scenes: list[Scene]) -> list[Scene]:
@@ -147,13 +185,14 @@ def _some_of(scenes: list[Scene]) -> list[Scene]:
 
 
 def _figures(
-    view: View, calibration: Calibration, in_field: Sequence[Trial], on_objects: Sequence[Trial]
+    detector: Detector, for_alarms: Sequence[Trial], for_recall: Sequence[Trial]
 ) -> dict[str, Any]:
-    threshold, objects = calibration.threshold, curve_of(on_objects, calibration)
+    (calibration,) = detector.calibrations
+    threshold, objects = calibration.threshold, pooled(for_recall).curve(calibration)
     return {
-        "false_positives": curve_of(in_field, calibration).counts_at(threshold)[1],
+        "false_positives": pooled(for_alarms).curve(calibration).counts_at(threshold)[1],
         "recall": objects.counts_at(threshold)[0] / objects.objects,
-        "weak_learners": len(view.cascade),
-        "lookups_per_window": sum(trial.lookups for trial in in_field)
-        / max(sum(trial.windows for trial in in_field), 1),
+        "weak_learners": sum(len(view.cascade) for view in detector.views),
+        "lookups_per_window": sum(trial.found.lookups for trial in for_alarms)
+        / max(sum(trial.found.windows for trial in for_alarms), 1),
     }

@@ -16,13 +16,14 @@ from brfkit.support.boxes import best_similarity, iou, share_inside
 from brfkit.support.parallel import ordered_map
 from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
-from brfkit.training.sampling.mosaics import is_tile, mosaics
+from brfkit.training.sampling.mosaics import scenes_to_mine
 from brfkit.training.sampling.positives import GREY_SHARE
 from brfkit.training.sampling.samples import Patch, Samples
 from brfkit.training.sampling.scenes import Scene
 
 _SHORTLIST = 4
-"""A scene's quota is drawn from this many times as many: its very worst are mostly one spot."""
+"""A scene's quota is drawn from this many times as many windows, since its very worst are
+mostly neighbours that show the same thing."""
 _WINDOWS_AN_OBJECT = 1000
 _POSITIVES_AN_OBJECT = 5
 
@@ -41,9 +42,10 @@ class Mined:
 class Wanted:
     """What to mine: up to `count` negatives that survive `cascade`, or any windows if it is None.
 
-    hardest: those with the highest totals, instead of a fair sample.
+    hardest: those with the highest raw scores, instead of a fair sample.
     positives: also the best detections that overlap an object.
-    breadth: the least share of the scenes to take part. None gives more than its due.
+    breadth: the least share of the scenes to take part. Each has a quota in proportion to its
+        area, such that this share of them could fill `count`.
     """
 
     cascade: Cascade | None
@@ -56,9 +58,9 @@ class Wanted:
 def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
     """Scan scenes in a random order until there are enough negatives, or the bound is reached."""
     count = min(wanted.count, job.capacity)
-    whole = _scannable(scenes, job, rng)
+    whole = scenes_to_mine(scenes, job.geometry, rng)
     order, seed = rng.permutation(len(whole)).tolist(), int(rng.integers(2**63))
-    detector = None if wanted.cascade is None else job.detector(job.view(wanted.cascade))
+    detector = None if wanted.cascade is None else job.searcher(wanted.cascade)
     bound = job.spec.samples.mining_megapixels
     rate = count / wanted.breadth / min(sum(scene.megapixels for scene in whole) or 1, bound)
 
@@ -75,7 +77,7 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
         nonlocal images, stopped
         found, megapixels = 0, 0.0
         with closing(ordered_map(visit, order, job.threads_for(whole))) as visits:
-            for wrong, right in job.progress.track(visits, f"Mining for {job.label}", len(order)):
+            for wrong, right in job.workers.track(visits, f"Mining for {job.name}", len(order)):
                 found, megapixels = found + len(wrong), megapixels + whole[order[images]].megapixels
                 images += 1
                 on_objects.extend(right[: count - len(on_objects)])
@@ -92,12 +94,12 @@ def mine(scenes: Sequence[Scene], wanted: Wanted, job: Job, rng: Rng) -> Mined:
 
 
 def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) -> Samples:
-    """The false positives with the highest totals in all the scenes, exactly as scanned."""
-    whole, detector = _scannable(scenes, job, rng), job.detector(job.view(cascade))
+    """The false positives with the highest raw scores in all the scenes, exactly as scanned."""
+    whole, detector = scenes_to_mine(scenes, job.geometry, rng), job.searcher(cascade)
     count = min(job.spec.samples.negatives, job.capacity)
 
     def visit(index: int) -> Floats:
-        """(n, 5): total, scene and place."""
+        """(n, 5): raw score, scene and place."""
         (hits,) = detector.search(whole[index].pyramid(), threads=1)
         chosen = _highest(hits.raw_scores, count + _windows_on_objects(whole[index]))
         chosen = chosen[_judge(hits.places[chosen], whole[index], job)[0]]
@@ -106,7 +108,7 @@ def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) ->
         )
 
     worst, visits = np.empty((0, 5)), ordered_map(visit, range(len(whole)), job.threads_for(whole))
-    for found in job.progress.track(visits, f"Mining for {job.label}", len(whole)):
+    for found in job.workers.track(visits, f"Mining for {job.name}", len(whole)):
         worst = np.concatenate([worst, found])
         worst = worst[_highest(worst[:, 0], count)[:count]]
     owners, places = worst[:, 1].astype(int), worst[:, 2:].astype(int)
@@ -116,11 +118,6 @@ def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) ->
         for patch in _patches_at(places[owners == index], whole[index].pyramid(), job)
     )
     return Samples.from_patches(job.frame, patches, len(worst))
-
-
-def _scannable(scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]:
-    whole = [scene for scene in scenes if not (scene.is_crop or is_tile(scene, job.geometry))]
-    return whole + mosaics(scenes, job.geometry, rng, crops=True)
 
 
 def _windows_on_objects(scene: Scene) -> int:

@@ -13,28 +13,44 @@ import numpy as np
 
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Rng
-from brfkit.training.sampling.scenes import Scene
+from brfkit.training.geometry import Geometry
+from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
-from brfkit.training.window_choice import Geometry
 
 _ROWS, _COLUMNS = 5, 4
 _OBJECT_SHARE = 0.15
 _TILE_SCALE = 1.4
 """Tiles are this much larger than the smallest object sought, so that windows fit inside them."""
 _COUNTS = 40, 200
+"""The least and the most mosaics to make at a time."""
 
 
-def is_tile(scene: Scene, geometry: Geometry) -> bool:
+def scenes_to_mine(scenes: Sequence[Scene], geometry: Geometry, rng: Rng) -> list[Scene]:
+    """The scenes that are worth scanning alone, and mosaics of the crops and small negatives."""
+    whole = [s for s in scenes if not (isinstance(s, Crop) or _is_tile(s, geometry))]
+    crops = [scene for scene in scenes if isinstance(scene, Crop) and len(scene.objects)]
+    return whole + _mosaics(scenes, crops, geometry, rng)
+
+
+def scenes_to_validate(scenes: Sequence[Scene], geometry: Geometry, rng: Rng) -> list[Scene]:
+    """The scenes that can show a miss or a false alarm, with small negatives tiled together."""
+    telling = [scene for scene in scenes if len(scene.objects) or scene.background_megapixels]
+    whole = [scene for scene in telling if not _is_tile(scene, geometry)]
+    return whole + _mosaics(scenes, [], geometry, rng)
+
+
+def _is_tile(scene: Scene, geometry: Geometry) -> bool:
     """Whether this is an empty image that is too small to be worth scanning alone."""
     height, width = _tile_shape(geometry)
-    return scene.is_background and (scene.size[0] < 2 * height or scene.size[1] < 2 * width)
+    return scene.is_empty and (scene.size[0] < 2 * height or scene.size[1] < 2 * width)
 
 
-def mosaics(scenes: Sequence[Scene], geometry: Geometry, rng: Rng, crops: bool) -> list[Scene]:
-    """New random mosaics of the small negatives and, if `crops`, the crops. There may be none."""
-    objects = [scene for scene in scenes if crops and scene.is_crop and len(scene.objects)]
-    small = [scene for scene in scenes if is_tile(scene, geometry)]
-    fillers = small or [scene for scene in scenes if scene.is_background]
+def _mosaics(
+    scenes: Sequence[Scene], objects: Sequence[Scene], geometry: Geometry, rng: Rng
+) -> list[Scene]:
+    """New random mosaics of the empty scenes, with the crops in `objects`. There may be none."""
+    small = [scene for scene in scenes if _is_tile(scene, geometry)]
+    fillers = small or [scene for scene in scenes if scene.is_empty]
     if not fillers or not (small or objects):
         return []
     height, width = _tile_shape(geometry)

@@ -15,7 +15,6 @@ from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
 from brfkit.training.sampling.samples import Patch, Samples
 from brfkit.training.sampling.scenes import Scene
-from brfkit.training.sampling.symmetry import is_one_handed
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 GREY_SHARE = 0.25
@@ -24,13 +23,13 @@ GREY_SHARE = 0.25
 _STRETCH = 0.03
 """The standard deviation of the jitter in the logarithm of each side."""
 _MOST_COPIES = 200
-_PATCHES_A_JOB = 64
-_UNTIDY_SAMPLES, _UNTIDY_STRAIN = 2000, 2.0
+_PATCHES_A_BATCH = 64
+_AUGMENTED_SAMPLES, _AUGMENTED_STRENGTH = 2000, 2.0
 
 
 @attrs.frozen(eq=False)
 class Positives:
-    """Samples, and the share that the gate lost.
+    """Samples, and the share of them that the feature rejected outright with a gain of 0.
 
     shifts: (n, 4) from the window's box to each object's own, as `BoxRegression` gives them.
     """
@@ -38,27 +37,25 @@ class Positives:
     samples: Samples
     shifts: Floats
     share_gated: float
-    mirrored: bool
 
 
 def cut_positives(
-    scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strain: float = 0.0
+    scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strength: float = 0.0
 ) -> Positives:
-    """At most `limit` samples. A `strain` above 0 forces jitter, with that factor on its turns."""
+    """At most `limit` samples. A `strength` above 0 forces jitter, and scales its distortions."""
     settings, limit = job.spec.samples, limit or job.capacity
     owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
     boxes = np.concatenate([scene.objects for scene in scenes])
     if not len(boxes):
-        raise DataError(f"No box of {job.label!r} suits its window. `brfkit inspect` shows them.")
-    jitter = strain or float(settings.jitter)
+        raise DataError(f"No box of {job.name!r} suits its window. `brfkit inspect` shows them.")
+    jitter = strength or float(settings.jitter)
     copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if jitter else 1
-    mirror = not is_one_handed(scenes) if settings.mirror == "auto" else settings.mirror
-    copies += copies % 2 * mirror
+    copies += copies % 2 * job.mirror
     chosen = np.arange(len(boxes) * copies)
     if len(chosen) > limit:
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
     owners, boxes = owners[chosen // copies], boxes[chosen // copies]
-    poses = _poses(boxes, (chosen % 2 == 1) & mirror, jitter, job, rng)
+    poses = _poses(boxes, (chosen % 2 == 1) & job.mirror, jitter, job, rng)
     in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
     folds = np.array([scene.fold for scene in scenes])[owners]
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
@@ -79,30 +76,31 @@ def cut_positives(
         degrade(patches, settings.degraded, np.random.default_rng([seed, rows[0]]))
         return list(zip(patches, folds[rows].tolist(), strict=True))
 
-    # Jobs end where scenes do, so that no image is decoded twice.
+    # Batches end where scenes do, so that no image is decoded twice.
     scene_starts = np.flatnonzero(np.diff(owners)) + 1
-    job_starts = scene_starts[np.diff(scene_starts // _PATCHES_A_JOB, prepend=0) > 0]
+    batch_starts = scene_starts[np.diff(scene_starts // _PATCHES_A_BATCH, prepend=0) > 0]
     threads = job.threads_for([scene for scene in scenes if len(scene.objects)])
-    cuts = ordered_map(cut, np.split(np.arange(len(boxes)), job_starts), threads)
-    batches = job.progress.track(cuts, f"Cutting out {job.label}", len(job_starts) + 1)
+    cuts = ordered_map(cut, np.split(np.arange(len(boxes)), batch_starts), threads)
+    batches = job.workers.track(cuts, f"Cutting out {job.name}", len(batch_starts) + 1)
     samples = Samples.from_patches(job.frame, (p for batch in batches for p in batch), len(boxes))
     usable = samples.gains > 0
     if not usable.any():
         raise DataError(
-            f"The feature {job.frame.feature.name!r} rejects every {job.label!r} outright, for too "
+            f"The feature {job.frame.feature.name!r} rejects every {job.name!r} outright, for too "
             "little contrast. Lower its limit, or use another feature."
         )
     if not usable.all():
         samples = samples.select(usable)
     shifts = _shifts(boxes, poses, job.frame.window)[usable]
-    return Positives(samples, shifts, float(1 - usable.mean()), mirror)
+    return Positives(samples, shifts, float(1 - usable.mean()))
 
 
-def cut_untidy(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
-    """Copies that stand in for objects in the field: all degraded, and turned more than usual."""
+def cut_augmented(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
+    """Copies that stand in for unseen objects: all degraded, and turned more than usual."""
     spec = attrs.evolve(job.spec, samples=attrs.evolve(job.spec.samples, degraded=1.0))
-    limit = min(_UNTIDY_SAMPLES, job.capacity)
-    return cut_positives(scenes, attrs.evolve(job, spec=spec), rng, limit, _UNTIDY_STRAIN).samples
+    limit = min(_AUGMENTED_SAMPLES, job.capacity)
+    job = attrs.evolve(job, spec=spec)
+    return cut_positives(scenes, job, rng, limit, _AUGMENTED_STRENGTH).samples
 
 
 def _shifts(boxes: Floats, poses: Floats, window: Window) -> Floats:

@@ -110,7 +110,7 @@ class Samples:
         return self.run(learners)[0]
 
     def totals(self, learners: Iterable[WeakLearner]) -> Floats:
-        """Each sample's sum of look-ups, whether it survives or not."""
+        """Each sample's raw score, which is its sum of look-ups, whether it survives or not."""
         return self.run(learners)[1]
 
     @property

@@ -1,82 +1,104 @@
-"""Training images, decoded once where memory allows, as seen by one label."""
+"""Training images as one class, or one of its views, sees them."""
 
-import threading
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import attrs
 import numpy as np
 
 from brfkit.datasets.dataset import Example
-from brfkit.media.images import read_pixels
-from brfkit.runtime.pyramid import Pyramid, nearest_level, shrink_at
-from brfkit.support.arrays import Floats
-from brfkit.training.window_choice import Geometry
+from brfkit.evaluation.matching import FALSE_ALARM, IGNORED, match
+from brfkit.model.view import MAX_ENLARGEMENT
+from brfkit.runtime.pyramid import Pyramid
+from brfkit.support.arrays import Array, Floats
+from brfkit.training.geometry import Geometry, learnt_by
 
-_CACHE_BYTES = 300 * 2**20
+NO_FOLD = -1
+"""The fold of images that are never held out."""
+
+_CROP_SIZES = 0.85, 1.2
+"""A crop is scanned between these multiples of its own size."""
 
 
 @attrs.frozen(eq=False)
 class Scene:
-    """An image with one label's boxes: the `objects` to learn, and the regions to keep out of.
+    """An image with one class's boxes: the `objects`, and the `ignored` regions to keep out of.
 
-    `fold` numbers the group of images that are held out together. Those of -1 never are.
-    `is_new` marks the images that a finished detector is being refined on.
+    pyramid: gives the decoded image. size: its (height, width).
+    fold: the number of the images that are held out together with it.
+    example: where it came from, or None if training made it up.
     """
 
     pyramid: Callable[[], Pyramid]
     size: tuple[int, int]
     objects: Floats
     ignored: Floats
-    is_crop: bool = False
-    fold: int = -1
-    is_new: bool = False
+    fold: int = NO_FOLD
+    example: Example | None = None
 
     @property
     def megapixels(self) -> float:
         return self.size[0] * self.size[1] / 1e6
 
     @property
-    def is_background(self) -> bool:
+    def background_megapixels(self) -> float:
+        """The area in which a detection could be a false alarm."""
+        return self.megapixels
+
+    @property
+    def is_empty(self) -> bool:
         return not len(self.objects) and not len(self.ignored)
 
+    def size_range(self, geometries: Sequence[Geometry]) -> tuple[float | None, float | None]:
+        """The `min_size` and `max_size` with which to validate on it."""
+        return None, None
 
-def field_of(scenes: Sequence[Scene]) -> list[Scene]:
-    """The new scenes that can show a false positive."""
-    return [scene for scene in scenes if scene.is_new and not scene.is_crop]
+    def outcomes(self, boxes: Floats) -> Array:
+        """What `match` makes of these detections, best first, at an IoU of 0.5."""
+        return np.asarray(match(boxes, self.objects, self.ignored, [0.5])[0])
 
 
-class ImageStore:
-    """Keeps the first images that fit a fixed budget, and decodes the rest at each use."""
+@attrs.frozen(eq=False)
+class Crop(Scene):
+    """An image that one box fills. It shows an object, and says nothing about backgrounds."""
 
-    def __init__(self, geometries: Sequence[Geometry], levels_per_octave: int) -> None:
-        windows = [geometry.frame.window for geometry in geometries]
-        self._channels = max(window.channels for window in windows)
-        finest = min(
-            nearest_level(geometry.min_size / window.box_side, levels_per_octave)
-            for geometry, window in zip(geometries, windows, strict=True)
-        )
-        self._max_scale = 1 / shrink_at(finest, levels_per_octave)
-        self._kept: dict[Example, Pyramid] = {}
-        self._room = _CACHE_BYTES
-        self._lock = threading.Lock()
+    @property
+    def background_megapixels(self) -> float:
+        return 0
 
-    def scene(
-        self, example: Example, label: str, geometry: Geometry, is_new: bool = False
-    ) -> Scene:
-        """Boxes that the window cannot reach become ignore regions."""
-        objects, ignored = example.boxes_of(label)
-        if len(objects) and not (reached := geometry.reaches(objects)).all():
-            objects, ignored = objects[reached], np.vstack([ignored, objects[~reached]])
-        load = partial(self._pyramid, example)
-        return Scene(load, example.size, objects, ignored, example.is_crop, is_new=is_new)
+    def size_range(self, geometries: Sequence[Geometry]) -> tuple[float | None, float | None]:
+        learning = np.flatnonzero(learnt_by(geometries, self.objects)).tolist()
+        if not learning:
+            return None, None
+        sizes = [geometries[index].sizes(self.objects).item() for index in learning]
+        least = max(1, *(own.frame.window.box_side / MAX_ENLARGEMENT for own in geometries))
+        return max(_CROP_SIZES[0] * min(sizes), least), max(_CROP_SIZES[1] * max(sizes), least)
 
-    def _pyramid(self, example: Example) -> Pyramid:
-        pyramid = self._kept.get(example)
-        if pyramid is None:
-            pyramid = Pyramid(read_pixels(example.image, self._channels), self._max_scale)
-            with self._lock:
-                if pyramid.nbytes <= self._room:
-                    self._kept[example] = pyramid
-                    self._room -= pyramid.nbytes
-        return pyramid
+    def outcomes(self, boxes: Floats) -> Array:
+        outcomes = super().outcomes(boxes)
+        return np.where(outcomes == FALSE_ALARM, IGNORED, outcomes)
+
+
+def boxes_of(example: Example, labels: Sequence[str]) -> tuple[Floats, Floats]:
+    """The objects, and the ignore regions, of all these labels."""
+    objects, ignored = zip(*map(example.boxes_of, labels), strict=True)
+    return np.concatenate(objects), np.concatenate(ignored)
+
+
+def count_objects(scenes: Sequence[Scene]) -> int:
+    return sum(len(scene.objects) for scene in scenes)
+
+
+def only_crops(scenes: Sequence[Scene]) -> bool:
+    """Whether no object is seen in its surroundings."""
+    return all(isinstance(scene, Crop) for scene in scenes if len(scene.objects))
+
+
+def scenes_by_view(scenes: Sequence[Scene], geometries: Sequence[Geometry]) -> list[list[Scene]]:
+    """The scenes as each view sees them: objects that it does not learn are ignore regions."""
+    by_view = [list(scenes) for _ in geometries]
+    for index, scene in enumerate(scenes):
+        if len(scene.objects):
+            for seen, own in zip(by_view, learnt_by(geometries, scene.objects), strict=True):
+                ignored = np.vstack([scene.ignored, scene.objects[~own]])
+                seen[index] = attrs.evolve(scene, objects=scene.objects[own], ignored=ignored)
+    return by_view

@@ -21,6 +21,8 @@ def is_one_handed(scenes: Sequence[Scene]) -> bool:
     Symmetric objects, and ones that face either way, agree with the others only by chance.
     """
     objects = [(scene, row) for scene in scenes for row in range(len(scene.objects))]
+    if not objects:
+        return False
     thumbnails, current = [], None
     for scene, row in objects[:: math.ceil(len(objects) / _OBJECTS)]:
         if scene is not current:
@@ -30,9 +32,9 @@ def is_one_handed(scenes: Sequence[Scene]) -> bool:
         thumbnails.append(cut_patch(pyramid, pose, (1, _SIDE, _SIDE), reflect=True)[0])
     brightness = np.array(thumbnails, float)
     # Edges show a shape that is sometimes dark on light and sometimes light on dark.
-    for view in brightness, np.hypot(*np.gradient(brightness, axis=(1, 2))):
-        differences = (view - view[:, :, ::-1]).reshape(len(view), -1)
-        typical = view.mean(axis=0)
+    for picture in brightness, np.hypot(*np.gradient(brightness, axis=(1, 2))):
+        differences = (picture - picture[:, :, ::-1]).reshape(len(picture), -1)
+        typical = picture.mean(axis=0)
         lopsidedness = np.linalg.norm(typical - typical[:, ::-1]) / (_SIDE * typical.std() + 1e-9)
         differences /= np.linalg.norm(differences, axis=1, keepdims=True) + 1e-9
         agreement = (differences * (differences.sum(axis=0) - differences)).sum(axis=1)

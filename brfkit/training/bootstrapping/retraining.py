@@ -1,16 +1,19 @@
 """What bootstraps that mine and fit anew have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import attrs
 
 from brfkit.model.cascade import Cascade
 from brfkit.parts.options import option
-from brfkit.training.contracts import Bootstrap
+from brfkit.training.bootstrapping.contract import Bootstrap
+from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.sampling.mining import Mined
-from brfkit.training.trainer import Trainer
 
 _LAST_BREADTH, _NARROWING = 0.7, 0.7
+"""The last round scans this share of the images, and a cascade n times smaller scans
+n ** _NARROWING times fewer: it errs everywhere, so a few images show its mistakes."""
 
 
 @attrs.frozen
@@ -28,15 +31,22 @@ class Retraining(Bootstrap):
         """What to add to the samples, given what was mined with `cascade`."""
 
     def train(self, trainer: Trainer) -> Cascade:
-        cascade = trainer.fit(self.growth**-self.rounds)
-        for rounds_left in reversed(range(self.rounds)):
-            # A rough draft errs everywhere, so a few images show its mistakes.
-            breadth = _LAST_BREADTH * self.growth ** (-_NARROWING * rounds_left)
-            mined = trainer.mine(cascade, self.positives, breadth)
-            trainer.keep(self.to_keep(mined, trainer, cascade))
-            cascade = trainer.fit(self.growth**-rounds_left)
-        return cascade
+        self._collect_samples(trainer)
+        return trainer.fit()
 
     def improve(self, trainer: Trainer, cascade: Cascade) -> Cascade:
         trainer.keep(self.to_keep(trainer.mistakes(cascade, self.positives), trainer, cascade))
         return self.train(trainer)
+
+    def begin(self, trainer: Trainer) -> Callable[[], Cascade]:
+        if type(self).train is not Retraining.train or not self.ends_with_fit:
+            return super().begin(trainer)  # A subclass's own `train` cannot be taken apart.
+        self._collect_samples(trainer)
+        return trainer.fit
+
+    def _collect_samples(self, trainer: Trainer) -> None:
+        for rounds_left in reversed(range(self.rounds)):
+            cascade = trainer.fit(self.growth ** -(rounds_left + 1))
+            breadth = _LAST_BREADTH * self.growth ** (-_NARROWING * rounds_left)
+            mined = trainer.mine(cascade, self.positives, breadth)
+            trainer.keep(self.to_keep(mined, trainer, cascade))

@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,41 +13,31 @@ from brfkit.support.arrays import Rng
 from brfkit.training.boosting.boosting import Task
 from brfkit.training.job import Job
 from brfkit.training.sampling.mining import Mined, Wanted, mine, mine_worst
-from brfkit.training.sampling.positives import cut_positives, cut_untidy
+from brfkit.training.sampling.positives import cut_augmented, cut_positives
 from brfkit.training.sampling.samples import Samples
-from brfkit.training.sampling.scenes import Scene, field_of
+from brfkit.training.sampling.scenes import Scene, count_objects
 
 
 class Trainer:
-    """One label's samples and scenes, and the steps that strategies are made of.
+    """One view's samples and scenes, and the steps that strategies are made of.
 
-    positives, negatives: the stored samples. Negatives start as random windows.
-    cut: when refining, the total from which the detector reports an object. Otherwise None.
+    positives, negatives: the stored samples. A bootstrap finds random windows as the negatives.
+    cut: when refining, the raw score from which the detector reports an object. Otherwise None.
     minings: a record of each mining, for the training summary.
     """
 
-    def __init__(
-        self,
-        job: Job,
-        positives: Samples,
-        scenes: Sequence[Scene],
-        rng: Rng,
-        cut: float | None = None,
-    ) -> None:
+    cut: float | None = None
+
+    def __init__(self, job: Job, scenes: Sequence[Scene], positives: Samples, rng: Rng) -> None:
         self._job, self._scenes = job, scenes
         self.spec, self.rng = job.spec, rng
         self.minings: list[dict[str, Any]] = []
-        self.positives, self.cut = positives, cut
+        self.positives, self.negatives = positives, positives.select(np.arange(0))
 
-    @cached_property
-    def negatives(self) -> Samples:
-        negatives = self._mine(self._scenes, Wanted(None, self.spec.samples.negatives)).negatives
-        if not len(negatives):
-            raise DataError(
-                "There is no background to learn from: no image has room for a window clear of "
-                "its objects. Add images without the object, with --negatives DIR."
-            )
-        return negatives
+    def draw_negatives(self) -> None:
+        """Replace the stored negatives by random windows that are clear of the objects."""
+        wanted = Wanted(None, self.spec.samples.negatives)
+        self.negatives = self._mine(self._scenes, wanted).negatives
 
     def mine(
         self, cascade: Cascade, positives: bool = False, breadth: float = 0.5, share: float = 1.0
@@ -64,11 +53,11 @@ class Trainer:
     def mistakes(self, cascade: Cascade, positives: bool = False) -> Mined:
         """As `mine`, but when refining it scans only the new images."""
         wanted = Wanted(cascade, self.spec.samples.negatives, True, positives)
-        return self._mine(field_of(self._scenes) or self._scenes, wanted)
+        return self._mine(self._scenes_to_correct(), wanted)
 
     def worst_mistakes(self, cascade: Cascade) -> Samples:
         """The highest false positives in all the images of `mistakes`, exactly as scanned."""
-        return mine_worst(field_of(self._scenes) or self._scenes, cascade, self._job, self.rng)
+        return mine_worst(self._scenes_to_correct(), cascade, self._job, self.rng)
 
     def warped_positives(self, strain: float = 1.0) -> Samples:
         """New copies of this trainer's objects, about as many as `samples.positives`.
@@ -76,11 +65,11 @@ class Trainer:
         Each is shifted and scaled afresh, and turned and stretched `strain` times as much as
         jitter does. Objects that are held out for validation are not among them.
         """
-        return cut_positives(self._scenes, self._job, self.rng, strain=strain).samples
+        return cut_positives(self._scenes, self._job, self.rng, strength=strain).samples
 
     def untidy_positives(self) -> Samples:
-        """Up to 2,000 new copies, all degraded, and strained twice as much as jitter does."""
-        return cut_untidy(self._scenes, self._job, self.rng)
+        """Up to 2,000 new copies, all degraded, and turned and stretched twice as much as usual."""
+        return cut_augmented(self._scenes, self._job, self.rng)
 
     def keep(self, mined: Mined) -> None:
         """Add to the stored samples. Beyond their memory, the oldest make way."""
@@ -89,31 +78,40 @@ class Trainer:
 
     def task(self, positives: Samples | None = None, negatives: Samples | None = None) -> Task:
         """The stored samples, or these instead, ready for the booster."""
+        if negatives is None and not len(self.negatives):
+            raise DataError(
+                "There is no background to learn from: no image has room for a window clear of "
+                "its objects. Add images without the object, with --negatives DIR."
+            )
         return Task(
             self.positives if positives is None else positives,
             self.negatives if negatives is None else negatives,
-            sum(len(scene.objects) for scene in self._scenes),
+            count_objects(self._scenes),
             lambda cascade, count: self._mine(self._scenes, Wanted(cascade, count)).negatives,
             self._job.frame,
             self.spec.learner,
             self.spec.booster,
             self.rng,
-            self._job.progress,
+            self._job.workers,
         )
 
     def fit(self, effort: float = 1.0) -> Cascade:
-        """A new cascade on the stored samples; a draft if `effort` is below 1."""
+        """A new cascade on the stored samples, of about `effort` times the full size."""
         return self.spec.booster.fit(self.task(), effort)
 
-    def without(self, fold: int) -> "Trainer":
+    def without(self, fold: int, rng: Rng) -> "Trainer":
         """A copy that has none of one fold's scenes, nor the samples cut from them."""
         rest = copy.copy(self)
         rest._scenes = [scene for scene in self._scenes if scene.fold != fold]
         rest.positives, rest.negatives = (
             samples.select(samples.folds != fold) for samples in (self.positives, self.negatives)
         )
-        rest.minings = []
+        rest.minings, rest.rng = [], rng
         return rest
+
+    def _scenes_to_correct(self) -> Sequence[Scene]:
+        """Where `mistakes` and `worst_mistakes` look."""
+        return self._scenes
 
     def _mine(self, scenes: Sequence[Scene], wanted: Wanted) -> Mined:
         mined = mine(scenes, wanted, self._job, self.rng)

@@ -1,0 +1,1 @@
+"""What a bootstrap is, and the steps that it is made of."""
