@@ -2,11 +2,12 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
 
-from brfkit.cli.commands import app
+from brfkit.cli.interrupts import INTERRUPTED, prompt_exit_on_interrupt
 from brfkit.errors import BrfkitError
 
 
@@ -14,15 +15,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     # A last collection of numba's objects would add a tenth of a second to every command.
     atexit.register(gc.freeze)
+    # Python gives None for a stream that was closed before it started.
+    sys.stdout, sys.stderr = sys.stdout or io.StringIO(), sys.stderr or io.StringIO()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return int(app(arguments) or 0)
+        with prompt_exit_on_interrupt():
+            from brfkit.cli.commands import app
+
+            status = int(app(arguments) or 0)
+            sys.stdout.flush()
+        return status
+    except KeyboardInterrupt:
+        return INTERRUPTED
     except BrfkitError as error:
         print(f"Error: {error}", file=sys.stderr)
-        return 1
     except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Python would complain again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        # The reader, such as `head`, has had enough.
+        pass
     except OSError as error:
         print(f"Error: {error.filename or 'the system'}: {error.strerror}.", file=sys.stderr)
-        return 1
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python would try again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 1

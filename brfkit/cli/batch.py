@@ -1,118 +1,142 @@
-"""Detecting in many files: one that cannot be read does not stop the rest."""
+"""Detecting in many sources: one that cannot be read does not stop the rest."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import attrs
 from PIL import Image
 
-from brfkit.cli import console
-from brfkit.cli.formats import FORMATS, Result
-from brfkit.cli.outputs import copy_paths, without_copies
-from brfkit.errors import DataError
-from brfkit.media.drawing import save_picture
-from brfkit.media.images import list_images, read_image
-from brfkit.media.video import is_video_file, open_video, video_writer
+from brfkit.cli import console, formats
+from brfkit.cli.coco_formats import Coco, CocoResults
+from brfkit.cli.coco_ids import coco_ids
+from brfkit.cli.drawn_copies import DrawnCopies, without_copies
+from brfkit.cli.results_file import ResultsOutput, format_name_for
+from brfkit.errors import DataError, SpecError, suggest
+from brfkit.media.live import LiveSource
+from brfkit.media.pictures import Picture, Source, loaders
 from brfkit.runtime.detector import Detector
-from brfkit.support.arrays import Bytes
-from brfkit.support.files import files_below
-from brfkit.support.parallel import ordered_map, thread_count
+from brfkit.runtime.streaming import FrameDetections, look_at_each, sources_of
+from brfkit.support.parallel import thread_count
 from brfkit.support.progress import Progress
 
-Limits = tuple[float | None, float | None, float | None]
-"""threshold, min_size and max_size."""
+
+class Destinations(NamedTuple):
+    """Where results go, as the options of `brfkit detect` say."""
+
+    output: Path | None
+    format_name: str | None
+    draw: Path | None
+    annotations: Path | None
+
+
+class _Look(NamedTuple):
+    """drawn: the drawing of a video's frame, which must be encoded in order."""
+
+    picture: Picture
+    found: FrameDetections
+    drawn: Image.Image | None
 
 
 def detect_all(
     detector: Detector,
-    inputs: Sequence[Path],
-    limits: Limits,
-    format_name: str,
-    draw: Path | None,
+    inputs: Sequence[str],
+    options: Mapping[str, Any],
+    to: Destinations,
     threads: int | None,
 ) -> int:
-    """Print the detections in every input, and return the exit status."""
-    detector.check_threshold(limits[0])
-    detector.check_sizes(*limits[1:])
-    files = [file for path in inputs for file in _files_of(path, draw)]
-    # On a terminal the results show the progress, and a bar would write over them.
-    with console.progress(shown=not sys.stdout.isatty()) as progress:
-        copies = copy_paths(files, draw) if draw else {}
-        batch = _Batch(detector, limits, copies, thread_count(threads), progress)
-        FORMATS[format_name](batch.results(files), detector.labels)
-    if batch.failures and len(files) > 1:
-        console.note(f"{len(batch.failures)} of {len(files)} files could not be read.")
-    return 1 if batch.failures else 0
+    """Write the detections in every input, and return the exit status.
 
+    options: the keywords for `Detector.detect`.
+    """
+    labels = _chosen_labels(detector, options.get("labels", ()))
+    sources = [source for given in inputs for source in _sources(given, to.draw)]
+    files = [source for source in sources if isinstance(source, Path)]
+    is_live = len(files) < len(sources)
+    layout = _layout(detector, labels, inputs, files, to)
+    output = ResultsOutput(to.output, layout, files, is_live)
+    copies = DrawnCopies(to.draw, sources) if to.draw else None
 
-@attrs.frozen
-class _Batch:
-    detector: Detector
-    limits: Limits
-    copies: dict[Path, Path]
-    threads: int
-    progress: Progress
-    failures: list[DataError] = attrs.Factory(list)
+    def look(picture: Picture, threads: int) -> _Look:
+        found = detector.detect(picture.pixels, threads=threads, **options)
+        frame = FrameDetections.of(found, picture)
+        if copies and not picture.rate:
+            copies.save_picture(picture, frame.draw())
+        return _Look(picture, frame, frame.draw() if copies and picture.rate else None)
 
-    def results(self, files: Sequence[Path]) -> Iterator[Result]:
-        for are_videos, group in groupby(files, is_video_file):
-            for result in (self._videos if are_videos else self._images)(list(group)):
+    pictures = (each for source in sources for each in loaders(source, None, console.note))
+    looks = look_at_each(look, pictures, thread_count(threads), reads_ahead=not is_live)
+    failures, is_interrupted = 0, False
+    with ExitStack() as stack:
+        # On a terminal the results show the progress, and a bar would write over them.
+        progress = stack.enter_context(console.progress(bool(to.output) or not sys.stdout.isatty()))
+        stack.enter_context(output)
+        if copies:
+            stack.enter_context(copies)
+        stack.enter_context(closing(looks))
+        try:
+            for result in _tracked(looks, progress, len(sources)):
                 if isinstance(result, DataError):
-                    self.failures.append(result)
+                    failures += 1
                     console.note(f"Error: {result}")
-                else:
-                    yield result
-
-    def _look(
-        self, file: Path, frame: int | None, image: Bytes, threads: int = 1
-    ) -> tuple[Result, Image.Image | None]:
-        found = self.detector.detect(image, *self.limits, threads=threads)
-        picture = found.draw(image) if self.copies else None
-        return Result(str(file), frame, image.shape[0], image.shape[1], found), picture
-
-    def _images(self, files: list[Path]) -> Iterator[Result | DataError]:
-        workers = min(self.threads, len(files))
-
-        def process(file: Path) -> Result | DataError:
-            try:
-                image = read_image(file)
-            except DataError as error:
-                return error
-            result, picture = self._look(file, None, image, self.threads // workers)
-            if picture:
-                save_picture(picture, self.copies[file])
-            return result
-
-        return self.progress.track(ordered_map(process, files, workers), "Detecting", len(files))
-
-    def _videos(self, files: list[Path]) -> Iterator[Result | DataError]:
-        for file in files:
-            try:
-                yield from self._frames(file)
-            except DataError as error:
-                yield error
-
-    def _frames(self, file: Path) -> Iterator[Result]:
-        with open_video(file) as video, ExitStack() as stack:
-            if self.copies:
-                write = stack.enter_context(video_writer(self.copies[file], video.rate))
-            looks = ordered_map(
-                lambda pair: self._look(file, *pair), enumerate(video.frames), self.threads
-            )
-            stack.enter_context(closing(looks))
-            for result, picture in self.progress.track(looks, file.name, video.length):
-                if picture:
-                    write(picture)
-                yield result
+                    continue
+                if copies and result.drawn:
+                    copies.add_frame(result.picture, result.drawn)
+                output.add(result.found)
+        except KeyboardInterrupt:
+            # That is how live input ordinarily ends, so its files are completed first.
+            if not (is_interrupted := is_live):
+                raise
+    if is_interrupted:
+        raise KeyboardInterrupt
+    if failures and len(sources) > 1:
+        console.note(f"{failures} of {len(sources)} files could not be read in full.")
+    return 1 if failures else 0
 
 
-def _files_of(path: Path, draw: Path | None) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    files = list_images(path) + files_below(path, is_video_file)
-    if not files:
-        raise DataError(f"{path} holds no images or videos.")
-    return without_copies(files, path, draw) if draw else files
+def _chosen_labels(detector: Detector, wanted: Sequence[str]) -> list[str]:
+    for label in wanted:
+        if label not in detector.labels:
+            raise SpecError(f"The model has no label {label!r}. {suggest(label, detector.labels)}")
+    return [label for label in detector.labels if label in wanted or not wanted]
+
+
+def _sources(given: str, draw: Path | None) -> Sequence[Source]:
+    sources = sources_of(given, console.note)
+    if draw and not LiveSource.named_by(given) and Path(given).is_dir():
+        return without_copies([file for file in sources if isinstance(file, Path)], draw)
+    return sources
+
+
+def _layout(
+    detector: Detector,
+    labels: Sequence[str],
+    inputs: Sequence[str],
+    files: Sequence[Path],
+    to: Destinations,
+) -> formats.Layout:
+    name = to.format_name or format_name_for(to.output)
+    if name == "coco-results":
+        return CocoResults(labels, coco_ids(files, detector.labels, to.annotations, console.note))
+    if to.annotations:
+        raise SpecError("--annotations is for --format coco-results. Leave it out.")
+    if name == "coco":
+        return Coco(detector.labels, [Path(given) for given in inputs])
+    return formats.ROW_LAYOUTS[name](labels)
+
+
+def _tracked(
+    looks: Iterable[_Look | DataError], progress: Progress, sources: int
+) -> Iterable[_Look | DataError]:
+    """Progress counts the frames within a video, and otherwise the files."""
+    done = 0
+    for result in looks:
+        if isinstance(result, _Look) and result.picture.number is not None:
+            picture = result.picture
+            done += picture.number == 0
+            progress.update(Path(str(picture.source)).name, picture.number or 0, picture.length)
+        else:
+            done += 1
+            progress.update("Detecting", min(done, sources), sources)
+        yield result

@@ -1,11 +1,29 @@
 """Each command's arguments and help."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
 import brfkit
+from brfkit.cli.detect import detect
+from brfkit.cli.parameters import (
+    Crops,
+    Data,
+    Json,
+    Labels,
+    MaxSize,
+    MinSize,
+    Model,
+    Negatives,
+    Output,
+    Overrides,
+    Partial,
+    Seed,
+    SpecName,
+    Split,
+    Threads,
+)
 from brfkit.cli.studies import compare
 
 app = App(
@@ -17,30 +35,7 @@ app = App(
     result_action="return_value",
 )
 app.command(compare)
-
-Model = Annotated[Path, Parameter(help="A model file.")]
-Output = Annotated[Path, Parameter(name=["--output", "-o"], help="The file to write.")]
-Data = Annotated[Path | None, Parameter(help="An annotation file, or a folder with one data set.")]
-Split = Annotated[str | None, Parameter(help="A split list or sub-folder of DATA.")]
-Crops = Annotated[Path | None, Parameter(help="A folder of images that each show just the object.")]
-Negatives = Annotated[
-    tuple[Path, ...], Parameter(help="A folder of images without the object.", show_default=False)
-]
-Labels = Annotated[
-    tuple[str, ...], Parameter(help="A class to use; all by default.", show_default=False)
-]
-Overrides = Annotated[
-    tuple[str, ...],
-    Parameter(
-        name="--set", help="An option of the spec, as in learner.bits=7.", show_default=False
-    ),
-]
-SpecName = Annotated[str, Parameter(help="A preset's name, or a TOML file.")]
-Seed = Annotated[int, Parameter(help="The same seed gives the same model.")]
-Threads = Annotated[int | None, Parameter(help="Threads to use; by default every core, up to 8.")]
-MinSize = Annotated[float | None, Parameter(help="The smallest object's shorter side, in pixels.")]
-MaxSize = Annotated[float | None, Parameter(help="The largest object's shorter side, in pixels.")]
-Json = Annotated[bool, Parameter(help="Print JSON.", show_default=False)]
+app.command(detect)
 
 
 @app.command
@@ -59,7 +54,7 @@ def demo(*, out: Annotated[Path, Parameter(help="The folder to write to.")] = Pa
 
 @app.command
 def train(
-    data: Data = None,
+    data: Data = (),
     /,
     *,
     output: Output,
@@ -69,17 +64,19 @@ def train(
     split: Split = None,
     crops: Crops = None,
     negatives: Negatives = (),
+    partial: Partial = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Train a detector from labelled images, or from crops and negatives."""
     from brfkit.cli import console, model_summaries, outputs, summaries
+    from brfkit.cli.joining import read_joined
 
     recipe = brfkit.load_spec(spec, overrides)
-    outputs.check_model_output(output, data, Path(spec))
+    outputs.check_model_output(output, *data, Path(spec))
     with console.progress() as progress:
-        dataset = brfkit.read_dataset(data, split, label, crops=crops, negatives=negatives)
-        outputs.check_not_in(dataset, output)
+        dataset = read_joined(data, split, label, crops, negatives, partial)
+        outputs.check_replaceable(output, outputs.MODEL, dataset)
         console.note_problems(dataset)
         detector = brfkit.train(dataset, recipe, seed, threads=threads, progress=progress)
     detector.save(output)
@@ -90,11 +87,13 @@ def train(
 @app.command
 def refine(
     model: Model,
-    data: Data = None,
+    data: Data = (),
     /,
     *,
     output: Output,
-    strategy: Annotated[str, Parameter(help="A bootstrap, as listed by `brfkit plugins`.")],
+    strategy: Annotated[
+        str, Parameter(help="A bootstrap, as listed by `brfkit plugins`.")
+    ] = "full-retrain",
     overrides: Overrides = (),
     label: Annotated[
         str | None, Parameter(help="The class of the crops, or of a model trained on crops.")
@@ -102,18 +101,20 @@ def refine(
     split: Split = None,
     crops: Crops = None,
     negatives: Negatives = (),
+    partial: Partial = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
     """Improve a model with images that it gets wrong, given together with the original data."""
     from brfkit.cli import console, model_summaries, outputs, summaries
+    from brfkit.cli.joining import read_joined
 
     detector = brfkit.load(model)
-    outputs.check_model_output(output, model, data)
+    outputs.check_model_output(output, model, *data)
     with console.progress() as progress:
-        labels = label or (detector.labels if data is None or crops else None)
-        dataset = brfkit.read_dataset(data, split, labels, crops=crops, negatives=negatives)
-        outputs.check_not_in(dataset, output)
+        labels = [label] if label else detector.labels if crops or not data else ()
+        dataset = read_joined(data, split, labels, crops, negatives, partial)
+        outputs.check_replaceable(output, outputs.MODEL, dataset)
         console.note_problems(dataset)
         refined = brfkit.refine(
             detector,
@@ -127,32 +128,6 @@ def refine(
     refined.save(output)
     model_summaries.show_refinement(refined.record["refinements"][-1])
     summaries.show_saved(output, progress.seconds)
-
-
-@app.command
-def detect(
-    model: Model,
-    inputs: Annotated[list[Path], Parameter(help="Images, videos, or folders of them.")],
-    /,
-    *,
-    threshold: Annotated[
-        float | None, Parameter(help="The least score; by default the model's operating point.")
-    ] = None,
-    min_size: MinSize = None,
-    max_size: MaxSize = None,
-    format: Annotated[
-        Literal["table", "jsonl", "csv", "coco"], Parameter(help="How to print the results.")
-    ] = "table",
-    draw: Annotated[
-        Path | None, Parameter(help="A folder for copies with the boxes drawn.")
-    ] = None,
-    threads: Threads = None,
-) -> int:
-    """Find objects in images and videos."""
-    from brfkit.cli.batch import detect_all
-
-    detector = brfkit.load(model)
-    return detect_all(detector, inputs, (threshold, min_size, max_size), format, draw, threads)
 
 
 @app.command
@@ -183,9 +158,9 @@ def evaluate(
         options: dict[str, Any] = {"min_size": min_size, "max_size": max_size}
         options |= {"threads": threads, "progress": progress}
         if report:
-            from brfkit.studies.model_report import write_report
+            from brfkit.studies.model_report import MODEL_REPORT, write_report
 
-            outputs.check_not_in(dataset, report)
+            outputs.check_replaceable(report, MODEL_REPORT, dataset)
             result = write_report(detector, dataset, report, iou, title=model.name, **options)
         else:
             result = brfkit.evaluate(detector, dataset, iou, **options)
@@ -197,15 +172,23 @@ def evaluate(
 
 @app.command
 def export(
-    model: Model, /, *, output: Output, min_size: MinSize = None, max_size: MaxSize = None
+    model: Model,
+    /,
+    *,
+    output: Output,
+    min_size: MinSize = None,
+    max_size: MaxSize = None,
+    target: Annotated[str | None, Parameter(help="The platform to build native code for.")] = None,
 ) -> None:
-    """Write a model as ONNX (.onnx) or as an OpenCV cascade (.xml)."""
+    """Write a model in the format that the suffix names, such as .onnx, or .xml for OpenCV."""
     from brfkit.cli import console, outputs, summaries
 
     detector = brfkit.load(model)
     outputs.check_output(output, model)
     with console.progress() as progress:
-        verdict = brfkit.export(detector, output, min_size, max_size)
+        verdict = brfkit.export(
+            detector, output, min_size, max_size, target=target, overwrite=False
+        )
     summaries.show_saved(output, progress.seconds)
     print(verdict)
 
@@ -231,7 +214,7 @@ def inspect(
     from brfkit.inspection.contact_sheet import contact_sheet
     from brfkit.inspection.datasets import decodable, describe_dataset
     from brfkit.inspection.models import describe_model, is_model
-    from brfkit.media.drawing import save_picture
+    from brfkit.media.drawing import CONTACT_SHEET, save_picture
 
     if path and is_model(path):
         detector = brfkit.load(path)
@@ -250,11 +233,11 @@ def inspect(
     dataset = brfkit.read_dataset(path, split, label, crops=crops, negatives=negatives)
     if sheet:
         outputs.check_output(sheet, Path(spec))
-        outputs.check_not_in(dataset, sheet)
+        outputs.check_replaceable(sheet, CONTACT_SHEET, dataset)
     with console.progress() as progress:
         dataset = decodable(dataset, threads, progress)
     if sheet:
-        save_picture(contact_sheet(dataset), sheet)
+        save_picture(contact_sheet(dataset), sheet, CONTACT_SHEET)
     (console.print_json if json else summaries.show_dataset)(describe_dataset(dataset, recipe))
 
 

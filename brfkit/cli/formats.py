@@ -1,88 +1,110 @@
-"""Detections as text. Each format takes results as they come, and prints them."""
+"""Detections as text, laid out as they come."""
 
 import csv
+import io
 import json
-import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from brfkit.runtime.detections import Detections
+from brfkit.runtime.detections import CORNER_COLUMNS, Detections
+from brfkit.runtime.streaming import FrameDetections
 from brfkit.support.text import printable, spreadsheet_text
 
 
-class Result(NamedTuple):
-    image: str
-    frame: int | None
-    height: int
-    width: int
-    found: Detections
+class Layout:
+    """Gives the text of one run. `start` comes first, and is told whether there are angles."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = labels
+
+    def start(self, has_angles: bool) -> str:
+        return ""
+
+    def add(self, found: FrameDetections) -> str:
+        raise NotImplementedError
+
+    def end(self) -> str:
+        return ""
 
 
-def _rounded(found: Detections) -> list[tuple[list[float], float, str]]:
-    return [
-        ([round(edge, 2) for edge in box], round(score, 6), label) for box, score, label in found
-    ]
+def records(found: Detections) -> Iterator[dict[str, Any]]:
+    """Each detection, rounded: `label`, `score`, `box` and perhaps `angle` and `corners`."""
+    for index, (box, score, label) in enumerate(found):
+        record = {"label": label, "score": round(score, 6), "box": [round(x, 2) for x in box]}
+        if found.angles is not None:
+            record["angle"] = round(float(found.angles[index]), 2)
+            record["corners"] = found.corners[index].astype(float).round(2).tolist()
+        yield record
 
 
-def _size_and_frame(result: Result) -> dict[str, int]:
-    frame = {} if result.frame is None else {"frame": result.frame}
-    return {"width": result.width, "height": result.height, **frame}
+def flat_corners(record: dict[str, Any]) -> list[float]:
+    return [value for point in record.get("corners", ()) for value in point]
 
 
-def _table(results: Iterable[Result], labels: Sequence[str]) -> None:
-    width = max(5, *map(len, labels))
-    print(f"{'label':{width}}  score {'x1':>7} {'y1':>7} {'x2':>7} {'y2':>7}  image")
-    for result in results:
-        place = result.image if result.frame is None else f"{result.image} frame {result.frame}"
-        for box, score, label in result.found:
-            edges = " ".join(f"{edge:7.1f}" for edge in box)
-            print(printable(f"{label:{width}}  {score:.3f} {edges}  {place}"))
+def size_and_frame(found: FrameDetections) -> dict[str, int]:
+    frame = {} if found.index is None else {"frame": found.index}
+    return {"width": found.image.shape[1], "height": found.image.shape[0], **frame}
 
 
-def _jsonl(results: Iterable[Result], labels: Sequence[str]) -> None:
-    for result in results:
-        detections = [
-            {"label": label, "score": score, "box": box}
-            for box, score, label in _rounded(result.found)
-        ]
-        line = {"image": result.image, **_size_and_frame(result), "detections": detections}
-        print(json.dumps(line), flush=True)
+class Table(Layout):
+    def start(self, has_angles: bool) -> str:
+        turned = ["angle", *(axis + name for name in "abcd" for axis in "xy")] if has_angles else []
+        return self._line("label", "score", ["x1", "y1", "x2", "y2", *turned], "image")
+
+    def add(self, found: FrameDetections) -> str:
+        place = f"{found.source}" + ("" if found.index is None else f" frame {found.index}")
+        lines = []
+        for (box, score, label), record in zip(found, records(found), strict=True):
+            numbers = [f"{number:.1f}" for number in (*box, *_angle_and_corners(record))]
+            lines.append(self._line(label, f"{score:.3f}", numbers, place))
+        return "".join(lines)
+
+    def _line(self, label: str, score: str, numbers: Sequence[str], place: str) -> str:
+        width, cells = max(5, *map(len, self.labels)), " ".join(f"{n:>7}" for n in numbers)
+        return printable(f"{label:{width}}  {score} {cells}  {place}") + "\n"
 
 
-def _csv(results: Iterable[Result], labels: Sequence[str]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(["image", "label", "score", "x1", "y1", "x2", "y2", "frame"])
-    for result in results:
-        for box, score, label in _rounded(result.found):
-            texts = (spreadsheet_text(text) for text in (result.image, label))
-            writer.writerow([*texts, score, *box, result.frame])
+class JsonLines(Layout):
+    def add(self, found: FrameDetections) -> str:
+        line = {"image": found.source, **size_and_frame(found), "detections": list(records(found))}
+        return json.dumps(line) + "\n"
 
 
-def _coco(results: Iterable[Result], labels: Sequence[str]) -> None:
-    categories = {label: number for number, label in enumerate(labels, 1)}
-    images: list[dict[str, Any]] = []
-    annotations: list[dict[str, Any]] = []
-    for image_id, result in enumerate(results, 1):
-        images.append({"id": image_id, "file_name": result.image, **_size_and_frame(result)})
-        for (x1, y1, x2, y2), score, label in _rounded(result.found):
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": image_id,
-                    "category_id": categories[label],
-                    "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-                    "area": round((x2 - x1) * (y2 - y1), 2),
-                    "iscrowd": 0,
-                    "score": score,
-                }
-            )
-    named = [{"id": number, "name": label} for label, number in categories.items()]
-    print(json.dumps({"images": images, "categories": named, "annotations": annotations}))
+class Csv(Layout):
+    def start(self, has_angles: bool) -> str:
+        turned = ["angle", *CORNER_COLUMNS] if has_angles else []
+        return _csv([["image", "label", "score", "x1", "y1", "x2", "y2", "frame", *turned]])
+
+    def add(self, found: FrameDetections) -> str:
+        return _csv(
+            [found.source, r["label"], r["score"], *r["box"], found.index, *_angle_and_corners(r)]
+            for r in records(found)
+        )
 
 
-FORMATS: dict[str, Callable[[Iterable[Result], Sequence[str]], None]] = {
-    "table": _table,
-    "jsonl": _jsonl,
-    "csv": _csv,
-    "coco": _coco,
+class Counts(Layout):
+    def start(self, has_angles: bool) -> str:
+        return _csv([["image", "frame", *self.labels]])
+
+    def add(self, found: FrameDetections) -> str:
+        return _csv([[found.source, found.index, *map(found.labels.tolist().count, self.labels)]])
+
+
+def _angle_and_corners(record: dict[str, Any]) -> list[float]:
+    return [record["angle"], *flat_corners(record)] if "angle" in record else []
+
+
+def _csv(rows: Iterable[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+ROW_LAYOUTS: dict[str, type[Layout]] = {
+    "table": Table,
+    "jsonl": JsonLines,
+    "csv": Csv,
+    "counts": Counts,
 }

@@ -6,7 +6,7 @@ from typing import Any
 from brfkit.datasets.read import LABEL_SUFFIXES, reader_for
 from brfkit.exchange import Importer
 from brfkit.model.model_file import FORMAT_VERSION, describe
-from brfkit.parts.suffixes import names_by_suffix
+from brfkit.parts.suffixes import suffixes_of
 from brfkit.runtime.detector import Detector
 
 
@@ -14,7 +14,7 @@ def is_model(path: Path) -> bool:
     """Whether a path is meant as a model, rather than as labels, sound or not."""
     if not path.is_file() or reader_for(path):
         return False
-    if path.suffix.lower() not in LABEL_SUFFIXES - names_by_suffix(Importer).keys():
+    if path.suffix.lower() not in LABEL_SUFFIXES - suffixes_of(Importer):
         return True
     # A model starts with a length of eight bytes, and no text has three zero bytes in a row.
     with path.open("rb") as file:

@@ -8,6 +8,7 @@ import numba
 from numba.core import event
 
 from brfkit.kernels.cache import KernelCache
+from brfkit.kernels.interrupts import InterruptibleKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,6 +20,8 @@ def kernel(function: Function, nogil: bool = True) -> Function:
     # numba's cache files are pickles.
     with suppress(RuntimeError):
         compiled._cache = KernelCache(function)
+    if isinstance(compiled, numba.core.dispatcher.Dispatcher):
+        compiled.__class__ = InterruptibleKernel
     return cast(Function, compiled)
 
 

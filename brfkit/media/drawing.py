@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
+from PIL.PngImagePlugin import PngInfo
 
 from brfkit.media.images import ImageSource, read_image
 from brfkit.support.arrays import Bytes, Floats
-from brfkit.support.files import write_atomically
+from brfkit.support.ownership import OutputKind
 from brfkit.support.text import printable
 
 _LEAST_SHOWN = 8
@@ -62,11 +63,27 @@ def close_up(
     return picture
 
 
-def save_picture(picture: Image.Image, path: Path) -> None:
+def mark_of(name: str) -> str:
+    """The comment in a picture or video by which brfkit knows it again."""
+    return f"A {name} by brfkit"
+
+
+def _marked_kind(name: str) -> OutputKind:
+    # PNG and JPEG hold their comment at the start, and MP4 at the very end.
+    mark = mark_of(name).encode()
+    return OutputKind(name, lambda content: mark in content[:128] or mark in content[-256:])
+
+
+DRAWING, CONTACT_SHEET = _marked_kind("drawing"), _marked_kind("contact sheet")
+
+
+def save_picture(picture: Image.Image, path: Path, kind: OutputKind = DRAWING) -> None:
     """As JPEG if the name says so, and otherwise as PNG."""
     content = io.BytesIO()
     if path.suffix.lower() in (".jpg", ".jpeg"):
-        picture.save(content, "JPEG", quality=90)
+        picture.save(content, "JPEG", quality=90, comment=mark_of(kind.name))
     else:
-        picture.save(content, "PNG", compress_level=1)
-    write_atomically(path, content.getvalue())
+        texts = PngInfo()
+        texts.add_text("Comment", mark_of(kind.name))
+        picture.save(content, "PNG", compress_level=1, pnginfo=texts)
+    kind.write({path: content.getvalue()})

@@ -1,6 +1,7 @@
 """Writing a Haar stump cascade for OpenCV, within the subset that OpenMV's converter reads."""
 
 import math
+import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import attrs
@@ -24,6 +25,12 @@ from brfkit.plugin import (
 
 _STAGE_LEARNERS, _NODE_THRESHOLD, _STAGE_THRESHOLD = 255, 8, 128
 """OpenMV's limits."""
+_OWN_LAYOUT = re.compile(
+    rb'<\?xml version="1.0"\?>\n<opencv_storage>\n  <cascade type_id="opencv-cascade-classifier">\n'
+    rb"    <stageType>.{,600}?<stageThreshold>-?\d\.\d{8}e",
+    re.DOTALL,
+)
+"""OpenCV's own tools indent differently, and write numbers with sixteen decimals."""
 
 
 @attrs.frozen
@@ -53,6 +60,9 @@ class OpenCvExporter(Exporter):
                 _add_stump(classifiers, features, learner, window.cell)
         indent(storage)
         return b'<?xml version="1.0"?>\n' + bytes(tostring(storage)) + b"\n"
+
+    def recognises(self, content: bytes) -> bool:
+        return bool(_OWN_LAYOUT.match(content))
 
     def check(
         self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None

@@ -19,3 +19,4 @@ class FileFormat(Part):
     """A part that is chosen by the ending of a file's name."""
 
     suffix: ClassVar[str]
+    other_suffixes: ClassVar[tuple[str, ...]] = ()

@@ -1,6 +1,7 @@
 """What any plugin needs: options, errors, array types and kernels."""
 
 from brfkit.errors import DataError, ModelError, PluginError, SpecError, suggest
+from brfkit.exchange import Exported, ExportRequest
 from brfkit.kernels.jit import inlined, kernel
 from brfkit.parts.hookspecs import hookimpl
 from brfkit.parts.options import option
@@ -12,6 +13,8 @@ __all__ = [
     "Array",
     "Bytes",
     "DataError",
+    "ExportRequest",
+    "Exported",
     "Floats",
     "ModelError",
     "Part",

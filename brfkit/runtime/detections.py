@@ -1,7 +1,7 @@
 """What a detector finds in one image."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple, Self, overload
 
 import attrs
 import numpy as np
@@ -63,18 +63,18 @@ class Detections:
     @overload
     def __getitem__(self, which: int) -> Detection: ...
     @overload
-    def __getitem__(self, which: Selection) -> "Detections": ...
-    def __getitem__(self, which: int | Selection) -> "Detection | Detections":
+    def __getitem__(self, which: Selection) -> Self: ...
+    def __getitem__(self, which: int | Selection) -> Detection | Self:
         """A number gives one (box, score, label). A slice, a mask or indices give Detections."""
         if isinstance(which, int | np.integer):
             return next(iter(self.select([which])))
         return self.select(which)
 
-    def select(self, which: Selection) -> "Detections":
+    def select(self, which: Selection) -> Self:
         """The detections picked by a slice, a mask or indices."""
-        columns = attrs.astuple(self, recurse=False)
-        picked: list[Any] = [None if column is None else column[which] for column in columns]
-        return Detections(*picked)
+        columns = {field.alias: getattr(self, field.name) for field in attrs.fields(Detections)}
+        picked = {name: column[which] for name, column in columns.items() if column is not None}
+        return attrs.evolve(self, **picked)
 
     def to_dict(self) -> dict[str, Array]:
         """A column for each figure, as `pandas.DataFrame` takes them."""

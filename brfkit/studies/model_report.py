@@ -14,10 +14,15 @@ from brfkit.studies.measuring import Protocol, sampled_curves, scan_costs
 from brfkit.studies.mistakes import mistakes
 from brfkit.studies.pages import render
 from brfkit.support.files import check_writable, write_atomically
+from brfkit.support.ownership import OutputKind
 from brfkit.support.progress import Progress
 
 _GALLERY_SIZE = 18
 _TIMED_IMAGES = 10
+
+MODEL_REPORT = OutputKind.starting(
+    "report", rb"<!doctype html>\n.*<h2>Worst false alarms</h2>.*<footer>Made with brfkit "
+)
 
 
 def write_report(

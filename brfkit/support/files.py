@@ -3,8 +3,9 @@
 import os
 import secrets
 import tempfile
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,9 @@ from brfkit.errors import BrfkitError, DataError
 
 MAX_FILE_BYTES = 2**30
 """The largest label, spec or model file."""
+
+_unfinished: set[Path] = set()
+_unfinished_lock = threading.Lock()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -66,17 +70,32 @@ def check_writable(path: Path) -> None:
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write. Whatever happens, `path` holds either all of it or what it held before."""
     check_writable(path)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    part = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
-        with draft.open("xb") as file:
+        with _unfinished_lock:
+            _unfinished.add(part)
+            file = part.open("xb")
+        with file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        part.replace(path)
+    except BrokenPipeError:
+        # This is about a pipe that the caller also writes to, such as stdout.
+        raise
     except OSError as error:
         raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
-        draft.unlink(missing_ok=True)
+        part.unlink(missing_ok=True)
+        _unfinished.discard(part)
+
+
+def abandon_writing() -> None:
+    """Remove every half-written file and let no thread start another. Only exiting may follow."""
+    _unfinished_lock.acquire(timeout=0.2)
+    for part in list(_unfinished):
+        with suppress(OSError):
+            part.unlink()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -31,7 +31,7 @@ def ordered_map(
     if threads == 1:
         yield from map(function, items)
         return
-    pool = ThreadPoolExecutor(threads)
+    pool, waits = ThreadPoolExecutor(threads), True
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -40,5 +40,9 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except KeyboardInterrupt:
+        # A thread cannot be stopped, and its item may take long, as when it is compiling.
+        waits = False
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(waits, cancel_futures=True)

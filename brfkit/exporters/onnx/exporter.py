@@ -22,6 +22,10 @@ class Onnx(Exporter):
 
         return onnx_model(detector, min_size, max_size)
 
+    def recognises(self, content: bytes) -> bool:
+        # The IR version takes two bytes, and is followed by the producer's name.
+        return content[2:10] == b"\x12\x06brfkit"
+
     def check(
         self, content: bytes, detector: Detector, min_size: float | None, max_size: float | None
     ) -> str:

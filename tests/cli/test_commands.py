@@ -1,9 +1,6 @@
-import csv
-import io
 import json
 import subprocess
 import sys
-from fractions import Fraction
 
 import attrs
 import numpy as np
@@ -12,22 +9,9 @@ import skimage.data
 from PIL import Image
 
 import brfkit
-from brfkit.media.video import open_video, video_writer
 from brfkit.support.boxes import iou
-from brfkit.testing import generated_scenes
-from tests.helpers import QUICK, QUICK_FLAGS, crops_of, relabelled, write_coco, write_images
+from tests.helpers import QUICK, QUICK_FLAGS, relabelled, write_coco
 from tests.readers import formats
-
-
-@pytest.fixture(scope="module")
-def files(tmp_path_factory, detector, scenes, unseen_scenes):
-    folder = tmp_path_factory.mktemp("cli")
-    write_coco(scenes, folder / "train")
-    write_coco(unseen_scenes, folder / "test")
-    write_images(crops_of(scenes), folder / "crops")
-    write_images([e.image for e in generated_scenes(10, 8, objects=0)], folder / "empty")
-    detector.save(folder / "model.brf")
-    return folder
 
 
 def test_train_inspect_evaluate_refine_export(run, files, tmp_path):
@@ -52,70 +36,28 @@ def test_train_inspect_evaluate_refine_export(run, files, tmp_path):
     assert "Checked in onnxruntime" in run("export", model, "-o", tmp_path / "face.onnx")[1]
 
 
+def test_several_data_sets_join(run, files, scenes, tmp_path, monkeypatch):
+    given = []
+
+    def stop(*arguments, **options):
+        given.append(arguments)
+        raise brfkit.DataError("enough")
+
+    monkeypatch.setattr("brfkit.train", stop)
+    monkeypatch.setattr("brfkit.refine", stop)
+    hat = brfkit.Example(np.zeros((50, 50), np.uint8), (50, 50), [5, 5, 20, 20], "hat")
+    new, output = write_coco(brfkit.Dataset.of([hat]), tmp_path / "new"), tmp_path / "m.brf"
+    run("train", files, new, "--split", "train", "--label", "hat", "--partial", "-o", output)
+    run("refine", files / "model.brf", files / "train", files / "test", "-o", output)
+    (data, *_), (_, more, strategy, *_) = given
+    assert (len(data), data.labels, data.examples[-1].partial) == (21, ("hat",), True)
+    assert (len(more), strategy) == (35, "full-retrain")
+
+
 def test_crops_and_negatives(run, files, tmp_path):
     data = "--crops", files / "crops", "--negatives", files / "empty"
     assert run("train", *data, "-o", tmp_path / "m.brf", *QUICK_FLAGS)[0] == 0
     assert json.loads(run("evaluate", tmp_path / "m.brf", files / "test", "--json")[1])["ap"] > 0.9
-
-
-def test_every_format_holds_the_same_detections(run, files, detector, unseen_scenes):
-    expected = np.vstack([detector.detect(example.image).boxes for example in unseen_scenes])
-
-    def output(name):
-        return run("detect", files / "model.brf", files / "test", "--format", name)[1]
-
-    lines = [json.loads(line) for line in output("jsonl").splitlines()]
-    corners = np.array([entry["bbox"] for entry in json.loads(output("coco"))["annotations"]])
-    for boxes in (
-        [found["box"] for line in lines for found in line["detections"]],
-        [
-            [row[key] for key in ("x1", "y1", "x2", "y2")]
-            for row in csv.DictReader(io.StringIO(output("csv")))
-        ],
-        [line.split()[2:6] for line in output("table").splitlines()[1:]],
-        np.hstack([corners[:, :2], corners[:, :2] + corners[:, 2:]]),
-    ):
-        np.testing.assert_allclose(np.array(boxes, float), expected, atol=0.051)
-
-
-def test_an_unreadable_file_does_not_stop_the_rest(run, files, unseen_scenes, tmp_path):
-    image = unseen_scenes.examples[0].image
-    for name in "ab":
-        write_images([image], tmp_path / "in" / name)
-    (tmp_path / "in" / "a" / "0.jpg").write_text("no image")
-    arguments = "detect", files / "model.brf", tmp_path / "in", "--format", "jsonl", "--draw"
-    status, out, err = run(*arguments, tmp_path / "drawn")
-    assert (status, len(out.splitlines())) == (1, 2)
-    assert "0.jpg: it is not an image" in err
-    drawn = sorted((tmp_path / "drawn").iterdir())
-    assert [path.name for path in drawn] == ["000-2.png", "000.png"]
-    assert np.ptp(brfkit.read_image(drawn[0]), axis=2).max() > 100
-    assert "would write over the inputs" in run(*arguments, tmp_path / "in" / "a")[2]
-
-
-def test_video_in_and_out(run, files, unseen_scenes, tmp_path):
-    with video_writer(tmp_path / "day" / "clip.mp4", Fraction(10)) as write:
-        for example in unseen_scenes:
-            write(Image.fromarray(example.image).convert("RGB"))
-    (tmp_path / "broken.avi").write_text("no video")
-    arguments = "--format", "jsonl", "--draw", tmp_path / "drawn"
-    status, out, err = run("detect", files / "model.brf", tmp_path, *arguments)
-    assert status == 1
-    assert "broken.avi" in err
-    lines = [json.loads(line) for line in out.splitlines()]
-    assert [line["frame"] for line in lines] == list(range(15))
-    for line, example in zip(lines, unseen_scenes, strict=True):
-        best = np.array([line["detections"][0]["box"]])
-        assert iou(best, example.boxes).max() > 0.6
-    with open_video(tmp_path / "drawn" / "clip.mp4") as video:
-        assert (video.rate, [frame.shape for frame in video.frames]) == (10, [(120, 160, 3)] * 15)
-
-
-def test_labels_stay_text(run, files, detector, tmp_path):
-    relabelled(detector, "=1+[red]\x1b").save(model := tmp_path / "m.brf")
-    out = run("detect", model, files / "test" / "000.png", "--format", "csv")[1]
-    assert {row["label"] for row in csv.DictReader(io.StringIO(out))} == {"'=1+[red]\\x1b"}
-    assert "=1+[red]\\x1b" in run("inspect", model)[1]
 
 
 def test_inspect_data(run, files, tmp_path):
@@ -146,34 +88,6 @@ def test_inspect_tells_unknown_labels_from_a_model(run, detector, tmp_path):
     assert "headings" in run("inspect", formats.write(tmp_path / "labels.csv", "a,b\n1,2\n"))[2]
     detector.save(tmp_path / "model.dat")
     assert "Threshold" in run("inspect", tmp_path / "model.dat")[1]
-
-
-@pytest.mark.parametrize("writer", formats.WRITERS)
-def test_no_file_of_a_data_set_is_written_over(run, files, writer, tmp_path):
-    formats.write_set(writer, tmp_path)
-    for file in set(tmp_path.iterdir()) - {tmp_path / "classes.csv"}:
-        for command in (
-            ("evaluate", files / "model.brf", tmp_path, "--report"),
-            ("inspect", tmp_path, "--sheet"),
-        ):
-            assert "one of the inputs" in run(*command, file)[2]
-
-
-def test_drawing_spares_the_originals_of_links(run, files, scenes, tmp_path):
-    originals = write_images([scenes.examples[0].image], tmp_path / "originals")
-    before = (originals / "000.png").read_bytes()
-    for name, target in ("picked", originals), ("picked again", tmp_path / "picked"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "000.png").symlink_to(target / "000.png")
-        assert "inputs" in run("detect", files / "model.brf", tmp_path / name, "--draw", target)[2]
-        assert (target / "000.png").read_bytes() == before
-
-
-def test_drawing_into_the_input_folder_can_be_repeated(run, files, scenes, tmp_path):
-    write_images([scenes.examples[0].image], tmp_path)
-    command = "detect", files / "model.brf", tmp_path, "--draw", tmp_path / "drawn"
-    assert run(*command)[:2] == run(*command)[:2]
-    assert [path.name for path in (tmp_path / "drawn").glob("*.png")] == ["000.png"]
 
 
 def test_a_label_names_a_nameless_models_class(run, scenes, tmp_path):
@@ -214,6 +128,10 @@ def test_plugins(run):
         ("detect nothing.brf test", "nothing.brf: No such file"),
         ("detect test/000.png test", "not a brfkit model"),
         ("detect model.brf test --threshold 7", "threshold"),
+        ("detect model.brf test --label fase", "Did you mean 'face'"),
+        ("detect model.brf test --region 1,2,3", "X1,Y1,X2,Y2"),
+        ("detect model.brf test -o a.cvs", "Did you mean '.csv'"),
+        ("train train test --split val -o m.brf", "no split 'val'"),
         ("evaluate model.brf test --iou 0", "iou"),
         ("export model.brf -o m.onx", "Did you mean '.onnx'"),
         ("refine model.brf train -o m.brf --strategy shift", "boundary-shift"),

@@ -1,0 +1,91 @@
+"""Whether a video file is as long as it says. FFmpeg ends a cut-off file as it does a whole one."""
+
+import os
+from collections.abc import Callable
+from typing import BinaryIO
+
+_LONGEST_OGG_PAGE = 65307
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+
+
+def is_cut_off(file: BinaryIO, container: str, packets_end: int) -> bool:
+    """False also for a format that has no way to tell.
+
+    container: FFmpeg's name for the format. packets_end: the offset after the last whole packet.
+    """
+    size = file.seek(0, os.SEEK_END)
+    name = container.split(",")[0]
+    if name == "mpegts":
+        return all(size % packet for packet in (188, 192, 204))
+    if name == "yuv4mpegpipe":
+        return packets_end < size
+    if name in ("mjpeg", "jpeg_pipe"):
+        file.seek(max(size - 256, 0))
+        return b"\xff\xd9" not in file.read()
+    if name == "nut":
+        # It ends with the length of its index, and a checksum.
+        file.seek(max(size - 12, 0))
+        return not 0 < int.from_bytes(file.read(8)) < size
+    if name == "ogg":
+        file.seek(max(size - _LONGEST_OGG_PAGE, 0))
+        return not _ends_a_stream(file.read().rpartition(b"OggS")[2])
+    place = 0
+    while name in _CHUNK_LENGTHS and place < size:
+        file.seek(place)
+        if not (length := _CHUNK_LENGTHS[name](file.read(32))):
+            break
+        place += length
+    return place > size
+
+
+def _ends_a_stream(page: bytes) -> bool:
+    """page: an Ogg page less its first four bytes."""
+    segments = page[22] if len(page) > 22 else 0
+    return len(page) >= 23 + segments + sum(page[23 : 23 + segments]) and bool(page[1] & 4)
+
+
+# Each of these gives the length of the chunk that starts with `head`, or 0 if there is none or it
+# is open-ended. Some cameras put data of their own after the last chunk.
+
+
+def _mp4_box(head: bytes) -> int:
+    length = int.from_bytes(head[:4])
+    is_known = head[4:8] in (b"mdat", b"moov", b"moof", b"ftyp") or length < 2**16
+    return (
+        int.from_bytes(head[8:16]) if length == 1 else length * (is_known and head[4:8].isalnum())
+    )
+
+
+def _avi_chunk(head: bytes) -> int:
+    length = int.from_bytes(head[4:8], "little")
+    return 8 + length if head[:4] == b"RIFF" and length != 2**32 - 1 else 0
+
+
+def _asf_object(head: bytes) -> int:
+    is_header_or_data = head[1:8] == b"\x26\xb2\x75\x8e\x66\xcf\x11"
+    return int.from_bytes(head[16:24], "little") * is_header_or_data
+
+
+def _flv_tag(head: bytes) -> int:
+    if head[:3] == b"FLV":
+        return int.from_bytes(head[5:9]) + 4
+    return 15 + int.from_bytes(head[1:4]) if head[0] in (8, 9, 18) else 0
+
+
+def _matroska_element(head: bytes) -> int:
+    if head[:4] not in (b"\x1a\x45\xdf\xa3", _MATROSKA_SEGMENT) or len(head) < 5:
+        return 0
+    # The length's leading zeros say how many bytes it has, and all ones mean open-ended.
+    width = 9 - head[4].bit_length()
+    ones = 2 ** (7 * width) - 1
+    length = int.from_bytes(head[4 : 4 + width]) & ones
+    return 4 + width + length if length != ones else 0
+
+
+_CHUNK_LENGTHS: dict[str, Callable[[bytes], int]] = {
+    "asf": _asf_object,
+    "avi": _avi_chunk,
+    "flv": _flv_tag,
+    "matroska": _matroska_element,
+    "mov": _mp4_box,
+}
