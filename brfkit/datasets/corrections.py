@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
 from pathlib import Path
 
 import attrs
@@ -32,12 +31,13 @@ def correction_folders(folder: Path) -> dict[Path, Path]:
 
 def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:
     """The labels read from `folder`, which may be none, with the corrections to its images."""
+    collector = _collected(folder)
     try:
-        corrections = _read(folder, own.labels)
+        corrections = collector.dataset(complete=False, labels=own.labels)
     except NoLabelsError:
         if not own.examples:
             raise
-        return own
+        return attrs.evolve(own, problems=(*own.problems, *collector.problems))
     examples = {Path(example.name): example for example in own}
     chosen, others = _of_the_split(corrections, own, folder, split)
     examples |= {Path(example.name): example for example in chosen}
@@ -54,8 +54,8 @@ def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:
         problems.append(f"{folder}: {unlabelled_note(unlabelled)}")
     if others:
         problems.append(
-            f"{folder}: {CORRECTIONS} also labels {len(others)} that this split does not hold, "
-            f"such as {others[0].name}."
+            f"{folder}: {CORRECTIONS} also labels images that are not in this split, such as "
+            f"{others[0].name}. They are left out."
         )
     return attrs.evolve(
         Dataset.of(sorted(examples.values(), key=lambda example: example.name), problems),
@@ -64,7 +64,7 @@ def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:
     )
 
 
-def _read(folder: Path, labels: Iterable[str]) -> Dataset:
+def _collected(folder: Path) -> Collector:
     readers = [reader for reader in installed_readers() if isinstance(reader, FilePerImage)]
     suffixes = {suffix for reader in readers for suffix in reader.suffixes}
     places = correction_folders(folder)
@@ -82,7 +82,7 @@ def _read(folder: Path, labels: Iterable[str]) -> Dataset:
                     reader.collect(file, collector)
                 else:
                     collector.problems.append(f"{file} is not a label file. It is left out.")
-    return collector.dataset(complete=False, labels=labels)
+    return collector
 
 
 def _of_the_split(

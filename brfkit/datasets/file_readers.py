@@ -1,5 +1,6 @@
 """The two usual arrangements of label files, so that a reader need only parse one file."""
 
+import codecs
 import re
 from abc import abstractmethod
 from itertools import groupby
@@ -12,6 +13,7 @@ from brfkit.datasets.documents import read_lines
 from brfkit.datasets.layout import (
     CORRECTIONS,
     LABEL_FOLDERS,
+    RECORD,
     existing_path,
     files_in,
     folders_in,
@@ -123,7 +125,11 @@ class FilePerImage(_FileReader):
         """The file, or the folder in or below which the label files are."""
         places = label_places(path)
         # The sub-folders of any other folder could be separate data sets.
-        whole = (each for each in places if each.name.lower() in LABEL_FOLDERS)
+        whole = (
+            each
+            for each in places
+            if each.name.lower() in LABEL_FOLDERS or existing_path(each, written_path(RECORD))
+        )
         deep = (each for each in whole if any(map(self.fits, self._below(each))))
         return next(filter(self._holds_labels, places), None) or next(deep, None)
 
@@ -134,7 +140,7 @@ class FilePerImage(_FileReader):
         return [
             file
             for file in files_in(place, *self.suffixes)
-            if self.fits(file) or (self.may_be_empty and not read_bytes(file).strip())
+            if self.fits(file) or (self.may_be_empty and _is_blank(file))
         ]
 
     def _below(self, top: Path) -> list[Path]:
@@ -154,6 +160,10 @@ class FilePerImage(_FileReader):
             else:
                 nested += found
         return nested
+
+
+def _is_blank(file: Path) -> bool:
+    return not read_bytes(file).removeprefix(codecs.BOM_UTF8).strip()
 
 
 def _folder_of(file: Path) -> Path:

@@ -9,6 +9,8 @@ from brfkit.media.images import IMAGE_SUFFIXES, is_image_file
 
 CORRECTIONS = "brfkit-labels"
 """The sub-folder in which the labelling page saves its work. It is no data set or split itself."""
+RECORD = ".brfkit-saved"
+"""The file in which `save_labels` notes what it wrote in a folder."""
 LABEL_FOLDERS = ("annotations", "annotation", "annots", "labels", "xmls", "labeltxt", "annfiles")
 _IMAGE_FOLDERS = ("jpegimages", "images")
 
@@ -22,6 +24,14 @@ def existing_path(folder: Path, written: PurePosixPath) -> Path | None:
     """folder/written, if there is such a thing. No name is too long or too odd to ask about."""
     path = os.path.normpath(folder / written)
     return Path(path) if os.path.exists(path) else None  # noqa: PTH110
+
+
+def relative_path(path: Path, folder: Path) -> str:
+    """The way from a folder to a path, as a label file would write it."""
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # They are on different drives.
+        return path.as_posix()
 
 
 def files_in(path: Path, *suffixes: str) -> list[Path]:

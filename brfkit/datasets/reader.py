@@ -1,10 +1,11 @@
-"""The contract of a reader."""
+"""The contracts of a reader, and of one that also writes its format."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import cast
+from typing import ClassVar, cast
 
-from brfkit.datasets.dataset import Dataset
+from brfkit.datasets.dataset import Dataset, Example
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed
 
@@ -21,6 +22,26 @@ class Reader(Part, ABC):
     @abstractmethod
     def read(self, path: Path, split: str | None) -> Dataset:
         """The data set, or one of its splits. Raises DataError for a split that it lacks."""
+
+
+class Writer(Reader):
+    """A reader that also writes its format, for `save_labels`.
+
+    keeps_partial: the format can say that an image is only partly labelled.
+    reserved_stems: names of the format's own files, which no image's label file may take.
+    """
+
+    keeps_partial: ClassVar[bool] = False
+    reserved_stems: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def write(
+        self, examples: Mapping[str, Example], labels: Sequence[str], folder: Path
+    ) -> dict[str, bytes]:
+        """The content of each file to be saved, by its path below `folder`. It saves none itself.
+
+        examples: by the path that each one's own label file is to have, less the suffix.
+        """
 
 
 def installed_readers() -> list[Reader]:

@@ -19,11 +19,13 @@ from brfkit.datasets.layout import (
     folders_in,
     images_in,
     is_image_name,
+    relative_path,
     sub_folder,
     written_path,
 )
 from brfkit.datasets.names import folded_name, name_before_upload
-from brfkit.datasets.reader import Reader
+from brfkit.datasets.reader import Reader, Writer
+from brfkit.datasets.record import saved_images
 from brfkit.datasets.splits import choose_split, usual_splits_in
 from brfkit.media.images import list_images
 from brfkit.support.files import read_bytes, read_text
@@ -36,6 +38,7 @@ __all__ = [
     "FilePerSplit",
     "Label",
     "Reader",
+    "Writer",
     "ambiguous_number",
     "choose_split",
     "class_name",
@@ -58,6 +61,8 @@ __all__ = [
     "read_text",
     "read_xml",
     "read_yaml",
+    "relative_path",
+    "saved_images",
     "split_lines",
     "sub_folder",
     "usual_splits_in",

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +11,10 @@ import attrs
 from brfkit.plugin import (
     Collector,
     DataError,
+    Example,
     FilePerSplit,
     Label,
+    Writer,
     class_name,
     existing_path,
     expecting,
@@ -22,6 +25,7 @@ from brfkit.plugin import (
     written_path,
 )
 from brfkit.readers.signatures import json_object_head
+from brfkit.readers.writing import coco_file
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
 _FIELD = re.compile(r'"(file_name|category_id|image_id|supercategory)"\s*:')
@@ -30,7 +34,7 @@ _DETECTRON_ROTATED = 4
 
 
 @attrs.frozen
-class Coco(FilePerSplit):
+class Coco(FilePerSplit, Writer):
     """COCO JSON, with images beside it or in a nearby folder. Crowds are ignore regions."""
 
     name = "coco"
@@ -66,6 +70,12 @@ class Coco(FilePerSplit):
                 name, size = image["file_name"].strip(), (image.get("width"), image.get("height"))
             name = _route(image.get("path"), name, file)
             collector.add(collector.locate(name, place, *size), labels[image_id])
+
+    def write(
+        self, examples: Mapping[str, Example], labels: Sequence[str], folder: Path
+    ) -> dict[str, bytes]:
+        name = "annotations.json"
+        return {name: coco_file(examples, labels, folder / name)}
 
 
 def _route(path: Any, name: str, file: Path) -> str:

@@ -29,7 +29,7 @@ Row = dict[str, str]
 
 @attrs.frozen
 class Csv(FilePerSplit):
-    """CSV with a header, or in RetinaNet's form: path, x1, y1, x2, y2, class."""
+    """CSV with a header, or without one as RetinaNet or makesense.ai writes it."""
 
     name = "csv"
     suffixes = (".csv", ".tsv")
@@ -53,6 +53,11 @@ class Csv(FilePerSplit):
             collector.problems.append(
                 f"{file}:{table.first_line}: no column is called class or label, so every box "
                 "is an 'object'."
+            )
+        if "angle" in table.columns:
+            collector.problems.append(
+                f"{file}:{table.first_line}: the angles are not used, as their unit and "
+                "direction are unknown. For oriented boxes, give the corners as x1, y1 to x4, y4."
             )
         rows = list(records(text, table, file))
         _settle_decimal_marks(rows, table)
@@ -96,7 +101,7 @@ def _labels(row: Row, place: str, has_header: bool) -> list[Label]:
         return [Label.polygon(name, points, place, is_true(row.get("ignored")))]
     x1, y1, x2, y2 = (number(row[key], f"{place}, {key}") for key in keys)
     corners = x1, y1, x2 if "x2" in row else x1 + x2, y2 if "y2" in row else y1 + y2
-    if not has_header and (x2 < x1 or y2 < y1):
+    if not has_header and "x2" in row and (x2 < x1 or y2 < y1):
         raise DataError(
             f"{place}: the box ends before it starts. Without a header the columns are path, "
             "x1, y1, x2, y2, class; for any others, add a header."

@@ -27,9 +27,11 @@ _HEADINGS = {
     "image_height": "imageheight imgheight",
     "ignored": "ignore ignored difficult iscrowd",
     "score": "score confidence",
+    "angle": "angle rotation theta",
 }
 _NEEDED = (["image"], ["x1"], ["y1"], ["x2", "width"], ["y2", "height"])
 _RETINANET = ["image", "x1", "y1", "x2", "y2", "label"]
+_MAKESENSE = ["label", "x1", "y1", "width", "height", "image", "image_width", "image_height"]
 
 
 class Table(NamedTuple):
@@ -45,18 +47,19 @@ class Table(NamedTuple):
 
 
 def find_table(text: str) -> Table | None:
-    """The header, or the first row in RetinaNet's form, among the first rows of `text`."""
+    """The header, or the first row in a known form that has none, among the first rows."""
     for separator in ",;\t|":
         headerless, start = True, 0
         try:
             for line, cells in islice(_rows(text, separator), MAX_TITLE_ROWS + 1):
                 if len((table := Table(separator, line, cells, _columns(cells))).missing()) <= 1:
                     return table
-                is_image = is_image_name(cells[0])
+                order = _MAKESENSE if _is_makesense(cells) else _RETINANET
+                is_image = is_image_name(cells[order.index("image")])
                 # A row that names an image is data, however short, and never a title.
                 start = start or (line if is_image else 0)
-                if headerless and is_image and _has_retinanet_numbers(cells):
-                    return Table(separator, start, [], {key: i for i, key in enumerate(_RETINANET)})
+                if headerless and is_image and _has_numbers(cells):
+                    return Table(separator, start, [], {key: i for i, key in enumerate(order)})
                 # Unknown headings are no title: the columns under them could mean anything.
                 if sum(map(bool, cells)) > _MAX_TITLE_CELLS:
                     headerless = False
@@ -67,7 +70,7 @@ def find_table(text: str) -> Table | None:
 
 def records(text: str, table: Table, file: Path) -> Iterator[tuple[str, dict[str, str]]]:
     """The place of each row of data, and its cells by the meaning of their columns."""
-    width, line = len(table.header or _RETINANET), 0
+    width, line = len(table.header or table.columns), 0
     headings = list(map(_plain, table.header))
     for column in table.columns.values():
         if headings and headings.count(headings[column]) > 1:
@@ -97,7 +100,11 @@ def _rows(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int
             yield reader.line_num, cells
 
 
-def _has_retinanet_numbers(cells: list[str]) -> bool:
+def _is_makesense(cells: list[str]) -> bool:
+    return len(cells) >= 8 and is_image_name(cells[5]) and not is_image_name(cells[0])
+
+
+def _has_numbers(cells: list[str]) -> bool:
     # One spoilt number must not hide the format, or nothing could say which it is.
     numeric = sum(bool(re.fullmatch(r"[-+\d.,eE]*", cell)) for cell in cells[1:5])
     return len(cells) >= 6 and numeric >= 3

@@ -1,6 +1,8 @@
 """CVAT XML, for images and for video."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -12,9 +14,11 @@ from brfkit.plugin import (
     FilePerSplit,
     Label,
     class_name,
+    folders_in,
     is_true,
     number,
     read_xml,
+    sub_folder,
 )
 from brfkit.readers.signatures import xml_tags
 
@@ -28,31 +32,70 @@ class Cvat(FilePerSplit):
 
     name = "cvat"
     suffixes = (".xml",)
+    names_splits = True
 
     def fits(self, file: Path) -> bool:
         return xml_tags(file) in [["annotations", first] for first in _FIRST_CHILDREN]
 
     def collect(self, file: Path, collector: Collector) -> None:
         root = read_xml(file)
-        for index, image in enumerate(root.findall("image"), 1):
-            place = f"{file}: image {index}"
-            if not (name := image.get("name")):
-                raise DataError(f"{place} has no 'name' attribute.")
-            labels = [
-                _label(shape, shape.get("label", ""), f"{place} ({name}), shape {position}")
-                for position, shape in enumerate(image, 1)
-                if shape.tag != "tag"
-            ]
-            size = image.get("width"), image.get("height")
-            collector.add(collector.locate(name, place, *size), labels)
-        size = root.findtext(".//original_size/width"), root.findtext(".//original_size/height")
-        for index, track in enumerate(root.findall("track"), 1):
-            for shape in track.findall("*[@frame]"):
-                frame = int(number(shape.get("frame"), f"{file}: track {index}, frame"))
-                place = f"{file}: track {index}, frame {frame}"
-                gone = is_true(shape.get("outside"))
-                labels = [] if gone else [_label(shape, track.get("label", ""), place)]
-                collector.add(collector.locate(f"frame_{frame:06}", place, *size), labels)
+        subsets = {each.get("subset", "") for each in root if each.tag in ("image", "track")}
+        subset = collector.choose_split(sorted(subsets) if any(subsets) else [])
+        images = sub_folder(file.parent, "images") or file.parent
+        if own := [folder for folder in folders_in(images) if folder.name == subset]:
+            collector.look_in(*own)
+        for index, image in _of_subset(root, "image", subset):
+            _add_image(image, f"{file}: image {index}", collector)
+        sizes = {
+            (each.findtext("width"), each.findtext("height")) for each in root.iter("original_size")
+        }
+        size = sizes.pop() if len(sizes) == 1 else ()
+        tasks: dict[str, str | None] = {}
+        for index, track in _of_subset(root, "track", subset):
+            for name, place, labels in _frames(track, f"{file}: track {index}"):
+                if tasks.setdefault(name, track.get("task_id")) != track.get("task_id"):
+                    raise DataError(
+                        f"{place}: several tasks have this frame, so its image could be of any. "
+                        "Export each task alone, or export as CVAT for images."
+                    )
+                collector.add(collector.locate(name, place, *size), labels)
+
+
+def _of_subset(root: Element, tag: str, subset: str | None) -> list[tuple[int, Element]]:
+    numbered = enumerate(root.findall(tag), 1)
+    return [(index, each) for index, each in numbered if subset in (None, each.get("subset", ""))]
+
+
+def _add_image(image: Element, place: str, collector: Collector) -> None:
+    if not (name := image.get("name")):
+        raise DataError(f"{place} has no 'name' attribute.")
+    objects = defaultdict(list)
+    for position, shape in enumerate(image, 1):
+        if shape.tag != "tag":
+            label = _label(shape, shape.get("label", ""), f"{place} ({name}), shape {position}")
+            # Grouped polygons and masks are the parts of one object, as in CVAT's COCO export.
+            group = shape.get("group_id", "0") if shape.tag in ("polygon", "mask") else "0"
+            objects[position if group == "0" else (group, label.name)].append(label)
+    size = image.get("width"), image.get("height")
+    collector.add(collector.locate(name, place, *size), map(Label.joined, objects.values()))
+
+
+def _frames(track: Element, place: str) -> Iterator[tuple[str, str, list[Label]]]:
+    """The image name, place and box of each frame. One that the object has just left has no box."""
+    shapes = track.findall("*[@frame]")
+    # CVAT writes a plain shape as a track that ends on the next frame, which may be unseen.
+    if [_is_outside(shape) for shape in shapes] == [False, True]:
+        shapes.pop()
+    for shape in shapes:
+        frame = int(number(shape.get("frame"), f"{place}, frame"))
+        where = f"{place}, frame {frame}"
+        labels = [] if _is_outside(shape) else [_label(shape, track.get("label", ""), where)]
+        yield f"frame_{frame:06}", where, labels
+
+
+def _is_outside(shape: Element) -> bool:
+    """A skeleton has the flag on each of its points."""
+    return all(is_true(each.get("outside")) for each in shape.findall("points") or [shape])
 
 
 def _label(shape: Element, name: str, place: str) -> Label:
@@ -78,7 +121,10 @@ def _label(shape: Element, name: str, place: str) -> Label:
         # A skeleton keeps its points in children.
         written = ";".join(part.get("points", "") for part in shape.iter())
         points = [number(value, place) for value in re.findall(r"[^,;\s]+", written)]
+    if shape.tag == "polygon":
+        return Label.polygon(class_name(name, place), points, place, ignored)
     label = Label.around(class_name(name, place), points, place, ignored)
-    if shape.tag not in ("box", "ellipse", "mask", "cuboid", "polygon"):
+    if shape.tag not in ("box", "ellipse", "mask", "cuboid"):
         return label.not_an_outline(shape.tag)
-    return label.rotated(number(shape.get("rotation", 0), f"{place}, rotation"))
+    degrees = number(shape.get("rotation", 0), f"{place}, rotation")
+    return label.ellipse(degrees) if shape.tag == "ellipse" else label.rotated(degrees)

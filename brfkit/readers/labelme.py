@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +12,10 @@ import attrs
 from brfkit.plugin import (
     Collector,
     DataError,
+    Example,
     FilePerImage,
     Label,
+    Writer,
     class_name,
     expecting,
     image_names,
@@ -21,15 +24,16 @@ from brfkit.plugin import (
     read_json,
 )
 from brfkit.readers.signatures import json_object_head
+from brfkit.readers.writing import REJECTED, labelme_file
 
 _FIELD = re.compile(r'"(imagePath|imageData|shape_type)"\s*:')
 _POLYGONS = ("polygon", "oriented_rectangle", "rotation", "quadrilateral")
 _BOXES = ("rectangle", "circle", "mask", "cuboid")
-IGNORED, REJECTED = "__ignore__", "__background__"
+_IGNORED = "__ignore__"
 
 
 @attrs.frozen
-class LabelMe(FilePerImage):
+class LabelMe(FilePerImage, Writer):
     """LabelMe and X-AnyLabeling: a JSON file for each image.
 
     The label __ignore__ is ignored by every class, and __background__ marks a box that holds no
@@ -38,6 +42,7 @@ class LabelMe(FilePerImage):
 
     name = "labelme"
     suffixes = (".json",)
+    keeps_partial = True
 
     def fits(self, file: Path) -> bool:
         return bool(_FIELD.search(json_object_head(file)))
@@ -56,6 +61,12 @@ class LabelMe(FilePerImage):
             partial=isinstance(flags, dict) and is_true(flags.get("partial")),
             rejected=[label for label in labels if label.name == REJECTED],
         )
+
+    def write(
+        self, examples: Mapping[str, Example], labels: Sequence[str], folder: Path
+    ) -> dict[str, bytes]:
+        files = {f"{stem}.json": example for stem, example in examples.items()}
+        return {name: labelme_file(example, folder / name) for name, example in files.items()}
 
 
 def _objects(shapes: list[Any], file: Path) -> list[Label]:
@@ -92,7 +103,7 @@ def _label(shape: Any, kind: str, place: str) -> Label:
         points = [points[0], points[1], points[2] + 1, points[3] + 1]
     flags = {**shape, **(shape.get("flags") or {})}
     ignored = is_true(flags.get("ignore")) or is_true(flags.get("difficult"))
-    if name == IGNORED:
+    if name == _IGNORED:
         name, ignored = "", True
     if kind in _POLYGONS:
         return Label.polygon(name, points, place, ignored)

@@ -42,3 +42,9 @@ def xml_tags(file: Path) -> list[str]:
 def end_of_image_path(line: str) -> re.Match[str] | None:
     """In a line that starts with an image's path, which may hold spaces: the extension's place."""
     return next((end for end in _EXTENSION.finditer(line) if is_image_name(f"_{end[1]}")), None)
+
+
+def json_list_head(file: Path) -> str:
+    """The head of a file that opens a JSON list, and nothing for any other."""
+    start = head(file).lstrip()
+    return start if start.startswith("[") else ""

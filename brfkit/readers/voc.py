@@ -1,5 +1,8 @@
-"""Pascal VOC XML."""
+"""Pascal VOC XML, and the formats that have grown from it."""
 
+import math
+import re
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -8,20 +11,28 @@ import attrs
 from brfkit.plugin import (
     Collector,
     DataError,
+    Example,
     FilePerImage,
     Label,
+    Writer,
     class_name,
     image_names,
     is_true,
     number,
-    read_xml,
+    parse_xml,
+    read_bytes,
 )
 from brfkit.readers.signatures import xml_tags
+from brfkit.readers.writing import voc_file
+from brfkit.readers.xml_mending import escape_ampersands
 
 
 @attrs.frozen
-class Voc(FilePerImage):
-    """Pascal VOC: an XML file for each image, and split lists. Difficult boxes are ignored."""
+class Voc(FilePerImage, Writer):
+    """Pascal VOC: an XML file for each image, and split lists. Difficult boxes are ignored.
+
+    Also roLabelImg's rotated boxes, and the polygons of Roboflow and of the LabelMe web tool.
+    """
 
     name = "voc"
     suffixes = (".xml",)
@@ -30,28 +41,61 @@ class Voc(FilePerImage):
         return xml_tags(file)[:1] == ["annotation"]
 
     def collect(self, file: Path, collector: Collector) -> None:
-        annotation = read_xml(file)
+        annotation = parse_xml(escape_ampersands(read_bytes(file)), file)
         # Only the original challenge counts pixels from 1.
         origin = 1 if "voc20" in annotation.findtext("source/database", "").lower() else 0
         labels = [
             _label(entry, origin, f"{file}: object {index}")
             for index, entry in enumerate(annotation.iter("object"), 1)
+            if not is_true(entry.findtext("deleted"))
         ]
-        names = image_names(file, annotation.findtext("filename", ""))
+        written = annotation.findtext("filename", ""), annotation.findtext("path", "")
         size = annotation.findtext("size/width"), annotation.findtext("size/height")
-        collector.add(collector.locate(names, str(file), *size), labels)
+        collector.add(collector.locate(image_names(file, *written), str(file), *size), labels)
+
+    def write(
+        self, examples: Mapping[str, Example], labels: Sequence[str], folder: Path
+    ) -> dict[str, bytes]:
+        files = {f"{stem}.xml": example for stem, example in examples.items()}
+        return {name: voc_file(example, folder / name) for name, example in files.items()}
 
 
 def _label(entry: Element, origin: int, place: str) -> Label:
-    name = class_name(entry.findtext("name"), place)
-    if len(entry.findall("bndbox")) != 1:
+    def numbers(shape: str, *keys: str) -> list[float]:
+        return [number(entry.findtext(f"{shape}/{key}", ""), f"{place}, {key}") for key in keys]
+
+    name, ignored = class_name(entry.findtext("name"), place), is_true(entry.findtext("difficult"))
+    drawn = None
+    if entry.find("robndbox") is not None:
+        x, y, width, height, radians = numbers("robndbox", "cx", "cy", "w", "h", "angle")
+        upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        drawn = Label(name, upright, place, ignored).rotated(math.degrees(radians))
+    elif points := _polygon(entry, place):
+        is_box = entry.findtext("type") == "bounding_box"
+        drawn = (Label.around if is_box else Label.polygon)(name, points, place, ignored)
+    if drawn and entry.find("bndbox") is None:
+        label = drawn
+    elif len(entry.findall("bndbox")) == 1:
+        x1, y1, x2, y2 = numbers("bndbox", "xmin", "ymin", "xmax", "ymax")
+        outline = drawn.outline if drawn else ()
+        label = Label(name, (x1 - origin, y1 - origin, x2, y2), place, ignored, outline=outline)
+    else:
         raise DataError(f"{place} needs one <bndbox>.")
-    x1, y1, x2, y2 = (
-        number(entry.findtext(f"bndbox/{edge}", ""), f"{place}, {edge}")
-        for edge in ("xmin", "ymin", "xmax", "ymax")
-    )
-    corners = x1 - origin, y1 - origin, x2, y2
-    label = Label(name, corners, place, is_true(entry.findtext("difficult")))
     # CVAT writes the box as it was before it was turned.
+    in_a_list = re.search(r"\brotation=([^,]+)", entry.findtext("attributes", ""))
     rotation = entry.findtext("attributes/attribute[name='rotation']/value")
-    return label.rotated(number(rotation, f"{place}, rotation")) if rotation else label
+    if (rotation := in_a_list[1] if in_a_list else rotation) and not label.outline:
+        return label.rotated(number(rotation, f"{place}, rotation"))
+    return label
+
+
+def _polygon(entry: Element, place: str) -> list[float]:
+    """From <x1>, <y1>, <x2>..., or from an <x> and a <y> in each <pt>."""
+    parts = [part for polygon in entry.findall("polygon") for part in polygon.iter()]
+    xs, ys = (
+        [number(part.text, place) for part in parts if re.fullmatch(rf"{axis}\d*", part.tag)]
+        for axis in "xy"
+    )
+    if len(xs) != len(ys):
+        raise DataError(f"{place}: the polygon has {len(xs)} values of x, but {len(ys)} of y.")
+    return [value for point in zip(xs, ys, strict=True) for value in point]

@@ -1,6 +1,7 @@
 """One small set of labels, and a writer of it for each format."""
 
 import json
+from urllib.parse import quote
 
 from PIL import ExifTags, Image
 
@@ -172,7 +173,98 @@ def cvat(folder, labels):
     return write(folder / "annotations.xml", text)
 
 
-WRITERS = [coco, voc, yolo, yolo_yaml, imglab, opencv, csv, retinanet, labelme, cvat]
+def dota(folder, labels):
+    files = []
+    for name, boxes in labels.items():
+        rows = [
+            f"{x1} {y1} {x2} {y1} {x2} {y2} {x1} {y2} {label} 0\n"
+            for label, x1, y1, x2, y2 in boxes
+        ]
+        files.append(write(folder / "labelTxt" / f"{stem(name)}.txt", "".join(rows)))
+    return files[0]
+
+
+def label_studio_task(image, *results, **annotation):
+    size = {"original_width": WIDTH, "original_height": HEIGHT, "image_rotation": 0}
+    result = [{"id": f"r{i}", **size, "value": value} for i, value in enumerate(results)]
+    annotations = [{"id": 1, "result": result, "was_cancelled": False, **annotation}]
+    return {"id": 1, "annotations": annotations, "data": {"image": image}, "predictions": []}
+
+
+def percentages(label, x1, y1, x2, y2, rotation=0):
+    across, down = 100 / WIDTH, 100 / HEIGHT
+    box = {
+        "x": x1 * across,
+        "y": y1 * down,
+        "width": (x2 - x1) * across,
+        "height": (y2 - y1) * down,
+    }
+    return {**box, "rotation": rotation, "rectanglelabels": [label]}
+
+
+def label_studio(folder, labels):
+    tasks = [
+        label_studio_task(f"/data/local-files/?d={quote(name)}", *(percentages(*b) for b in boxes))
+        for name, boxes in labels.items()
+    ]
+    return write(folder / "project-1-at-2025.json", json.dumps(tasks, indent=1))
+
+
+def edge_impulse_boxes(boxes):
+    return [
+        {"label": label, "x": x1, "y": y1, "width": x2 - x1, "height": y2 - y1}
+        for label, x1, y1, x2, y2 in boxes
+    ]
+
+
+def edge_impulse(folder, labels):
+    boxes = {name: edge_impulse_boxes(own) for name, own in labels.items()}
+    content = {"version": 1, "type": "bounding-box-labels", "boundingBoxes": boxes}
+    return write(folder / "bounding_boxes.labels", json.dumps(content, indent=1))
+
+
+def createml_entry(name, boxes):
+    annotations = [
+        {
+            "label": label,
+            "coordinates": {
+                "x": (x1 + x2) / 2,
+                "y": (y1 + y2) / 2,
+                "width": x2 - x1,
+                "height": y2 - y1,
+            },
+        }
+        for label, x1, y1, x2, y2 in boxes
+    ]
+    return {"image": name, "annotations": annotations}
+
+
+def createml(folder, labels):
+    entries = [createml_entry(*each) for each in labels.items()]
+    return write(folder / "_annotations.createml.json", json.dumps(entries, indent=1))
+
+
+def labelimg_json(folder, labels):
+    files = [
+        write(folder / f"{stem(name)}.json", json.dumps([createml_entry(name, boxes)]))
+        for name, boxes in labels.items()
+    ]
+    return files[0]
+
+
+def keras_yolo(folder, labels):
+    write(folder / "_classes.txt", "\n".join(CLASSES) + "\n")
+    lines = [
+        " ".join([name, *(",".join(map(str, (*box, CLASSES.index(label)))) for label, *box in own)])
+        for name, own in labels.items()
+    ]
+    return write(folder / "_annotations.txt", "\n".join(lines))
+
+
+WRITERS = [
+    *(coco, voc, yolo, yolo_yaml, imglab, opencv, csv, retinanet, labelme, cvat),
+    *(dota, label_studio, edge_impulse, createml, labelimg_json, keras_yolo),
+]
 
 
 def write_set(writer, folder, labels=LABELS):

@@ -66,7 +66,10 @@ def slots(value):
             yield from slots(value[key])
 
 
-@pytest.mark.parametrize("writer", [formats.coco, formats.labelme])
+@pytest.mark.parametrize(
+    "writer",
+    [formats.coco, formats.labelme, formats.label_studio, formats.edge_impulse, formats.createml],
+)
 def test_json_values_of_the_wrong_kind(writer, tmp_path):
     file = write_set(writer, tmp_path)
     whole = file.read_bytes()

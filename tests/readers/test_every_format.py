@@ -62,7 +62,7 @@ def test_stray_files_change_nothing(writer, tmp_path):
 @pytest.mark.parametrize("line_end", [b"\r\n", b"\r", b"\n\n"])
 def test_line_ends_and_byte_order_marks(writer, line_end, tmp_path):
     write_set(writer, tmp_path)
-    for file in tmp_path.iterdir():
+    for file in tmp_path.rglob("*.*"):
         if file.suffix != ".png":
             file.write_bytes(codecs.BOM_UTF8 + file.read_bytes().replace(b"\n", line_end))
     assert contents(read_dataset(tmp_path)) == expected(writer)
@@ -96,7 +96,7 @@ def test_a_missing_image_is_reported_with_its_place(writer, tmp_path):
     data = read_dataset(tmp_path)
     assert list(contents(data)) == ["b é.png", "empty.png"]
     (problem,) = data.problems
-    assert problem.startswith(str(file)) and "'a.png' was not found" in problem
+    assert problem.startswith(str(file)) and re.search(r"'a(\.png)?' was not found", problem)
 
 
 @pytest.mark.parametrize(

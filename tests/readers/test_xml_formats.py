@@ -77,11 +77,12 @@ def test_cvat_shapes(read):
 
 
 def test_cvat_tracks(read, tmp_path):
-    for frame in range(3):
+    for frame in range(4):
         write_image(tmp_path / "images" / f"frame_{frame:06}.PNG")
     text = """<annotations><track label="car">
     <box frame="0" outside="0" xtl="1" ytl="2" xbr="30" ybr="40"/>
-    <box frame="1" outside="1" xtl="1" ytl="2" xbr="30" ybr="40"/></track></annotations>"""
+    <box frame="1" outside="0" xtl="1" ytl="2" xbr="30" ybr="40"/>
+    <box frame="2" outside="1" xtl="1" ytl="2" xbr="30" ybr="40"/></track></annotations>"""
     data = read({"annotations.xml": text})
-    assert contents(data) == {"frame_000000.PNG": [("car", 1, 2, 30, 40)], "frame_000001.PNG": []}
+    assert list(contents(data).values()) == [[("car", 1, 2, 30, 40)]] * 2 + [[]]
     assert "1 image is not labelled" in data.problems[0]

@@ -18,10 +18,14 @@ from brfkit.plugin import (
 )
 from brfkit.readers.signatures import head
 
-_SPLITS = ("train", "val", "valid", "test")
 _NAMES_KEY = re.compile(r"\b(names|nc)[\"']?\s*:", re.IGNORECASE)
-_SPLIT_KEY = re.compile(rf"\b({'|'.join(_SPLITS)})[\"']?\s*:", re.IGNORECASE)
+_SPLIT_KEY = re.compile(
+    r"\b(train(ing)?|val(id|idation)?|test(ing)?)[\"']?\s*:|^(?P<key>[^:\n]+): *(?P=key)\.txt\s*$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DARKNET_SETTING = re.compile(r"^[ \t]*([^#;=\s][^=\r\n]*)=([^\r\n]*)", re.MULTILINE)
 _NAME_LISTS = ("classes.txt", "_darknet.labels")
+_LESSER_NAME_LISTS = ("labels.txt", "predefined_classes.txt")
 _MAX_CLASSES = 100_000
 _MAX_TAIL = 8
 _UNSET = ("~", "null", "None")
@@ -34,25 +38,63 @@ class Classes(NamedTuple):
     names: dict[int, str]
     has_keypoints: bool = False
 
+    @property
+    def is_yaml(self) -> bool:
+        return self.source.suffix.lower() in (".yaml", ".yml")
 
-def data_yamls(path: Path) -> list[Path]:
-    """The YAML files here that give classes and splits; data.yaml alone if it is one of them."""
+
+def class_of(index: float, classes: Classes | None, place: str) -> str:
+    """The name of a class number; the number itself if no file names the classes."""
+    if index < 0 or index % 1 or (classes and int(index) not in classes.names):
+        known = f"one of the {len(classes.names)} in {classes.source}" if classes else "a number"
+        raise DataError(f"{place}: the class {index:g} is not {known}, counting from 0.")
+    return classes.names[int(index)] if classes else str(int(index))
+
+
+def settings_files(path: Path) -> list[Path]:
+    """The files here that give classes and splits: data.yaml, other YAML, or Darknet's obj.data."""
     files = [file for file in _class_yamls(path) if _SPLIT_KEY.search(head(file))]
-    return [file for file in files if file.stem.lower() == "data"] or files
+    files = [file for file in files if file.stem.lower() == "data"] or files
+    return files or [file for file in files_in(path, ".data") if _is_darknet(file, file == path)]
 
 
 def class_files(path: Path) -> list[Path]:
     """The files here, or in labels/, that name the classes."""
-    lists = [
+    files = [
         file
         for place in filter(None, (path, sub_folder(path, "labels")))
         for file in files_in(place, ".txt", ".names", ".labels")
-        if file.name.lower() in _NAME_LISTS or file.suffix.lower() == ".names"
     ]
-    return data_yamls(path) or lists or _class_yamls(path)
+    lists = [f for f in files if f.name.lower() in _NAME_LISTS or f.suffix.lower() == ".names"]
+    # A file of such a name may also hold boxes, or a class for each image.
+    lesser = [
+        file
+        for file in files
+        if file.name.lower() in _LESSER_NAME_LISTS and not re.search(r"[.,]|^\s*$", head(file))
+    ]
+    return settings_files(path) or lists or _class_yamls(path) or lesser
+
+
+def classes_in(*places: Path) -> Classes | None:
+    """The classes that the first of `places` to name any names."""
+    files: list[Path] = next(filter(None, map(class_files, places)), [])
+    # Labelling tools keep a copy of the list among the labels.
+    distinct = {tuple(read_classes(file).names.items()): file for file in files}
+    return read_classes(only_file(list(distinct.values()))) if files else None
+
+
+def only_file(files: list[Path]) -> Path:
+    if len(files) > 1:
+        raise DataError(f"Both {files[0]} and {files[1]} name the classes. Give the one to read.")
+    return files[0]
 
 
 def read_classes(file: Path) -> Classes:
+    if file.suffix.lower() == ".data":
+        written = _settings(file).get("names", "")
+        if not (names_file := resolve(written, None, file)) or not names_file.is_file():
+            raise DataError(f"{file}: names is at {written!r}, which was not found. Correct it.")
+        return Classes(names_file, _listed_names(names_file))
     if not _class_yamls(file):
         return Classes(file, _listed_names(file))
     settings = _settings(file)
@@ -91,16 +133,23 @@ def read_splits(file: Path) -> dict[str, dict[str, Path | None]]:
     """For each split, its folders and lists of images as written, and where they are now."""
     settings = _settings(file)
     splits = {}
-    for split in filter(settings.__contains__, _SPLITS):
+    for split in filter(lambda key: _is_split(key, settings[key]), settings):
         entries = settings[split] if isinstance(settings[split], list) else [settings[split]]
         if not all(isinstance(entry, str) for entry in entries):
             raise DataError(f"{file}: {split} should be a path, or a list of paths.")
         root = settings.get("path")
-        splits[split] = {entry: _resolve(entry, root, file) for entry in dict.fromkeys(entries)}
+        splits[split] = {entry: resolve(entry, root, file) for entry in dict.fromkeys(entries)}
     return splits
 
 
-def _resolve(entry: str, root: Any, file: Path) -> Path | None:
+def _is_split(key: str, value: Any) -> bool:
+    """CVAT gives a subset of any name as a key, with a list of the same name as its value."""
+    is_usual = key.isalpha() and bool(usual_splits_in(key))
+    is_list = isinstance(value, str) and written_path(value).name.lower() == f"{key}.txt"
+    return is_usual or (is_list and key not in ("names", "labels"))
+
+
+def resolve(entry: str, root: Any, file: Path) -> Path | None:
     """Where an entry is now. A dead path is tried beside the file, less its leading folders."""
     written = written_path(entry)
     tries = [written_path(root) / written] if isinstance(root, str) else []
@@ -108,7 +157,23 @@ def _resolve(entry: str, root: Any, file: Path) -> Path | None:
     # Cutting a missing test/images down to images would give another split's images.
     if not usual_splits_in(written.parent.name):
         tries.append(PurePosixPath(written.name))
+    if file.suffix.lower() not in (".yaml", ".yml"):
+        # Darknet's paths start at its own folder, which is the one above its files'.
+        tries.append(".." / written)
     return next(filter(None, (existing_path(file.parent, each) for each in tries)), None)
+
+
+def _is_darknet(file: Path, is_named: bool) -> bool:
+    """Unless the user named it, its lists must exist: they are often made only before training."""
+    settings = _darknet_settings(head(file))
+    lists = [value for key, value in settings.items() if _is_split(key, value)]
+    found = (resolve(entry, None, file) for entry in lists if entry)
+    return "names" in settings and bool(lists) and (is_named or any(found))
+
+
+def _darknet_settings(text: str) -> dict[str, str]:
+    lines = "\n".join(split_lines(text))
+    return {key.strip().lower(): value.strip() for key, value in _DARKNET_SETTING.findall(lines)}
 
 
 def _class_yamls(path: Path) -> list[Path]:
@@ -116,7 +181,8 @@ def _class_yamls(path: Path) -> list[Path]:
 
 
 def _settings(file: Path) -> dict[str, Any]:
-    content = read_yaml(file)
+    is_darknet = file.suffix.lower() == ".data"
+    content = _darknet_settings(read_text(file)) if is_darknet else read_yaml(file)
     if not isinstance(content, dict):
         raise DataError(f"{file} should hold keys such as names, train and val.")
     return {key.lower(): value for key, value in content.items() if value and value not in _UNSET}

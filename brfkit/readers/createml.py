@@ -1,0 +1,80 @@
+"""Create ML's JSON, which Roboflow writes for each split and labelImg for each image."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from brfkit.plugin import (
+    Collector,
+    FilePerImage,
+    FilePerSplit,
+    Label,
+    class_name,
+    expecting,
+    folded_name,
+    number,
+    read_json,
+    written_path,
+)
+from brfkit.readers.signatures import json_list_head
+
+_IMAGE = re.compile(r'"image(?:filename)?"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_BOXES = re.compile(r'"coordinates"\s*:\s*\{|"annotations?"\s*:\s*\[\s*\]\s*\}\s*\]\s*$')
+
+
+@attrs.frozen
+class CreateMl(FilePerSplit):
+    """Create ML JSON: a list of images, with each box given by its centre and sides."""
+
+    name = "createml"
+    suffixes = (".json",)
+
+    def fits(self, file: Path) -> bool:
+        return _fits(file, for_one_image=False)
+
+    def collect(self, file: Path, collector: Collector) -> None:
+        _collect(file, collector)
+
+
+@attrs.frozen
+class CreateMlPerImage(FilePerImage):
+    """Create ML JSON as labelImg saves it, in a file named for each image."""
+
+    name = "createml-per-image"
+    suffixes = (".json",)
+
+    def fits(self, file: Path) -> bool:
+        return _fits(file, for_one_image=True)
+
+    def collect(self, file: Path, collector: Collector) -> None:
+        _collect(file, collector)
+
+
+def _fits(file: Path, for_one_image: bool) -> bool:
+    start = json_list_head(file)
+    if not (start and _BOXES.search(start) and (image := _IMAGE.search(start))):
+        return False
+    # The head of a file has lost all but its ASCII characters, and JSON may have escaped them.
+    written = written_path(re.sub(r"\\u[0-9a-fA-F]{4}", "", image[1])).stem
+    own = file.stem.encode("ascii", "ignore").decode()
+    return for_one_image == ('"verified"' in start or folded_name(written) == folded_name(own))
+
+
+def _collect(file: Path, collector: Collector) -> None:
+    for index, entry in enumerate(read_json(file)):
+        place = f"{file}: [{index}]"
+        with expecting("an image and its annotations, each with label and coordinates", place):
+            name = (entry.get("imagefilename") or entry["image"]).strip()
+            boxes = entry["annotation" if "annotation" in entry else "annotations"]
+            labels = [_label(box, f"{place}, box {i}") for i, box in enumerate(boxes, 1)]
+        collector.add(collector.locate(name, place), labels)
+
+
+def _label(box: Any, place: str) -> Label:
+    x, y, width, height = (
+        number(box["coordinates"][key], f"{place}, {key}") for key in ("x", "y", "width", "height")
+    )
+    corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+    return Label(class_name(box["label"], place), corners, place)
