@@ -13,6 +13,7 @@ from brfkit.cli.coco_formats import Coco, CocoResults
 from brfkit.cli.coco_ids import coco_ids
 from brfkit.cli.drawn_copies import DrawnCopies, without_copies
 from brfkit.cli.results_file import ResultsOutput, format_name_for
+from brfkit.cli.saved_labels import LabelSaver
 from brfkit.errors import DataError, SpecError, suggest
 from brfkit.media.live import LiveSource
 from brfkit.media.pictures import Picture, Source, loaders
@@ -29,6 +30,8 @@ class Destinations(NamedTuple):
     format_name: str | None
     draw: Path | None
     annotations: Path | None
+    label_folder: Path | None
+    label_format: str
 
 
 class _Look(NamedTuple):
@@ -57,6 +60,9 @@ def detect_all(
     layout = _layout(detector, labels, inputs, files, to)
     output = ResultsOutput(to.output, layout, files, is_live)
     copies = DrawnCopies(to.draw, sources) if to.draw else None
+    saver = (
+        LabelSaver(to.label_folder, to.label_format, detector.labels) if to.label_folder else None
+    )
 
     def look(picture: Picture, threads: int) -> _Look:
         found = detector.detect(picture.pixels, threads=threads, **options)
@@ -83,11 +89,15 @@ def detect_all(
                     continue
                 if copies and result.drawn:
                     copies.add_frame(result.picture, result.drawn)
+                if saver:
+                    saver.add(result.found)
                 output.add(result.found)
         except KeyboardInterrupt:
             # That is how live input ordinarily ends, so its files are completed first.
             if not (is_interrupted := is_live):
                 raise
+    if saver:
+        saver.save()
     if is_interrupted:
         raise KeyboardInterrupt
     if failures and len(sources) > 1:

@@ -38,6 +38,12 @@ def detect(
     draw: Annotated[
         Path | None, Parameter(help="A folder for copies with the boxes drawn.")
     ] = None,
+    save_labels: Annotated[
+        Path | None, Parameter(help="A folder for label files, to correct in a labelling tool.")
+    ] = None,
+    label_format: Annotated[
+        str | None, Parameter(help="Their format: yolo (the default), voc, labelme or coco.")
+    ] = None,
     annotations: Annotated[
         Path | None,
         Parameter(help="The COCO file whose ids coco-results uses; by default the nearest."),
@@ -55,7 +61,11 @@ def detect(
         options["labels"] = label
     if region is not None:
         options["region"] = _four_numbers(region)
-    destinations = batch.Destinations(output, format, draw, annotations)
+    if label_format and not save_labels:
+        raise brfkit.SpecError("--label-format needs a folder to write to. Add --save-labels DIR.")
+    destinations = batch.Destinations(
+        output, format, draw, annotations, save_labels, label_format or "yolo"
+    )
     return batch.detect_all(detector, inputs, options, destinations, threads)
 
 

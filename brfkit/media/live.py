@@ -71,7 +71,7 @@ def open_live(source: LiveSource) -> Iterator[tuple[Video, Iterator[tuple[int, A
         container = av.open(
             source.address,
             format=source.driver,
-            options=source.options,
+            container_options=source.options,
             timeout=_PATIENCE_SECONDS,
         )
     except (av.FFmpegError, OSError, ValueError) as error:

@@ -47,11 +47,11 @@ class Video:
             for stream in container.streams.video
             if stream.codec_context
             and stream.codec_context.name not in _TEXT_CODECS
-            and not stream.disposition & _ATTACHED_PICTURE
+            and not stream.disposition.value & _ATTACHED_PICTURE
         ]
         if not streams:
             raise NotAVideoError(f"Cannot read {name}: it holds no video that FFmpeg decodes.")
-        if any(stream.disposition & _TILE for stream in streams):
+        if any(stream.disposition.value & _TILE for stream in streams):
             raise DataError(f"Cannot read {name}: it is stored in tiles. Save it as JPEG or PNG.")
         self.name, self._container = name, container
         self.stream = max(streams, key=_area)
@@ -114,7 +114,7 @@ def open_video(path: Path) -> Iterator[Video]:
             try:
                 # A playlist must not make FFmpeg fetch other files or addresses.
                 options = {"protocol_whitelist": "none"}
-                container = av.open(file, options=options)
+                container = av.open(file, container_options=options)
             except (av.FFmpegError, OSError, ValueError):
                 raise NotAVideoError(
                     f"Cannot read {path}: it is not an image or a video, or it is cut off or "

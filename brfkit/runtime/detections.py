@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 from PIL import Image
 
-from brfkit.media.drawing import draw_detections
+from brfkit.media.drawing import box_corners, draw_detections
 from brfkit.media.images import ImageSource, read_image
+from brfkit.media.notebook import detections_html
 from brfkit.support.arrays import Array, Floats
 
 CORNER_COLUMNS = [f"corner{number}_{axis}" for number in "1234" for axis in "xy"]
-_CORNERS_OF_A_BOX = [[0, 1], [2, 1], [2, 3], [0, 3]]
 
 Selection = slice | Sequence[int] | Array
 
@@ -49,9 +49,10 @@ class Detections:
     @property
     def corners(self) -> Floats:
         """(n, 4, 2) x and y round each oriented box, or clockwise round the upright one."""
-        if self._corners is None:
-            return self.boxes.reshape(-1, 4)[:, _CORNERS_OF_A_BOX]
-        return self._corners
+        return box_corners(self.boxes) if self._corners is None else self._corners
+
+    def _repr_html_(self) -> str:
+        return detections_html(self)
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -17,6 +17,7 @@ from brfkit.errors import DataError
 from brfkit.media.images import ImageSource
 from brfkit.media.inputs import media_in
 from brfkit.media.live import LiveSource
+from brfkit.media.notebook import detections_html
 from brfkit.media.pictures import Loader, Picture, Source, loaders, survey_of
 from brfkit.media.steady_tones import SteadyTones
 from brfkit.media.tones import ToneRange
@@ -51,6 +52,9 @@ class FrameDetections(Detections):
             index=picture.number,
             seconds=picture.seconds,
         )
+
+    def _repr_html_(self) -> str:
+        return detections_html(self, self.draw())
 
     def draw(self, image: ImageSource | None = None, *, bgr: bool = False) -> Image.Image:
         """As `Detections.draw`, by default on the frame's own picture."""

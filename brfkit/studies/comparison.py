@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from brfkit.datasets.read import PathLike
+from brfkit.media.notebook import default_progress
 from brfkit.studies import exports
 from brfkit.studies.executors import executor_for, outcomes
 from brfkit.studies.folder import StudyFolder
@@ -39,7 +40,7 @@ def compare(
 
     A run that fails is listed in the result's `failures`, and the others finish.
     """
-    loaded, progress = load_study(study, data), progress or Progress()
+    loaded, progress = load_study(study, data), progress or default_progress()
     runs = list(plan(loaded))
     folder = StudyFolder(Path(out))
     folder.check_free([*_EXPORTS, *report_names(sum(len(each.tests) for each in loaded.data))])

@@ -175,3 +175,17 @@ def test_each_page_is_drawn(run, files, tmp_path):
     assert run("detect", files / "model.brf", tmp_path, "--draw", tmp_path / "drawn")[0] == 0
     names = sorted(path.name for path in (tmp_path / "drawn").iterdir())
     assert names == [f"scan-frame-000{page}.png" for page in range(3)]
+
+
+@pytest.mark.parametrize("name", ["yolo", "voc", "labelme", "coco"])
+def test_saved_labels_read_back(run, files, detector, unseen_scenes, tmp_path, name):
+    images = [example.image for example in unseen_scenes][:3]
+    write_clip(write_images(images, tmp_path) / "clip.mkv", numbered_frames(2))
+    command = "detect", files / "model.brf", tmp_path, "--save-labels", tmp_path
+    for _ in range(2):
+        status, _, err = run(*command, "--label-format", name)
+        assert status == 0 and "clip.mkv gets no labels" in err
+    for example, image in zip(brfkit.read_dataset(tmp_path), images, strict=True):
+        expected = detector.detect(image).boxes.clip(0, image.shape[::-1] * 2)
+        assert len(example.boxes) == len(expected)
+        assert iou(expected, example.boxes).max(axis=1).min() > 0.9

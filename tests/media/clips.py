@@ -24,14 +24,12 @@ def numbered_frames(count):
     return list((noise + 2 * np.arange(count)[:, None, None, None]).astype(np.uint8).repeat(3, 3))
 
 
-def write_clip(path, frames, codec="h264", layout=None, container=None, prepare=None, **options):
+def write_clip(path, frames, codec="h264", layout=None, container=None, **options):
     path.parent.mkdir(exist_ok=True)
     with av.open(str(path), "w", format=container, options=options) as target:
         video = target.add_stream(codec, rate=25)
         video.codec_context.height, video.codec_context.width = frames[0].shape[:2]
         video.codec_context.pix_fmt = layout or ("yuvj420p" if codec == "mjpeg" else "yuv420p")
-        if prepare:
-            prepare(video)
         for pixels in frames:
             target.mux(video.encode(av.VideoFrame.from_ndarray(pixels, format=layout or "rgb24")))
         target.mux(video.encode())

@@ -56,11 +56,13 @@ def test_a_whole_video_gives_all_and_a_cut_one_says_so(tmp_path, name, codec, op
 def test_the_display_matrix_is_applied(tmp_path, degrees, mirrored):
     stored = np.zeros((48, 64, 3), np.uint8)
     stored[8:20, 16:40] = 255
-
-    def prepare(video):
-        video.set_display_rotation(degrees, hflip=mirrored)
-
-    (frame,) = frames_of(write_clip(tmp_path / "a.mp4", [stored], prepare=prepare))
+    content = bytearray((path := write_clip(tmp_path / "a.mp4", [stored])).read_bytes())
+    cos, sin, flip = np.cos(np.radians(degrees)), np.sin(np.radians(degrees)), 1 - 2 * mirrored
+    matrix = np.rint(np.array([flip * cos, -sin, 0, flip * sin, cos]) * 2**16).astype(">i4")
+    start = content.index(b"tkhd") + 44
+    content[start : start + matrix.nbytes] = matrix.tobytes()
+    path.write_bytes(content)
+    (frame,) = frames_of(path)
     shown = np.asarray(Image.fromarray(stored).rotate(degrees, expand=degrees % 90 == 0))
     assert np.abs(frame.image - (shown[:, ::-1] if mirrored else shown).astype(int)).mean() < 4
 
