@@ -6,9 +6,10 @@ import skimage.data
 
 import brfkit
 from benchmarks.measuring import heading, row, timed
-from brfkit.features.hog_planes import hog_planes
-from brfkit.runtime.resample import halve, resample
-from brfkit.runtime.scan import scan_planes
+from brfkit.features.hog import Hog
+from brfkit.runtime.octaves import fill_other_octaves
+from brfkit.runtime.plane_scanner import PlaneScanner
+from brfkit.runtime.pyramid import Pyramid
 from brfkit.testing import generated_scenes
 
 _FERNS = 32
@@ -17,11 +18,12 @@ _FERNS = 32
 def run() -> None:
     heading("Kernel, on 510 x 510 grey pixels", "Microseconds", "A copy of its bytes", "Ratio")
     image = skimage.data.camera()[None, :510, :510].copy()
+    pyramid, corner = Pyramid(image), np.zeros((1, 2), np.int64)
+    _row("All the halvings", lambda: fill_other_octaves(pyramid.octaves), image.size * 5 // 3)
     for name, work in {
-        "Halving": lambda: halve(image),
-        "Resampling by 1.19": lambda: resample(image, 1.19, 0, 0, 428, 428),
-        "HOG planes, 2-pixel cells": lambda: hog_planes(image, 2),
-        "HOG planes, 4-pixel cells": lambda: hog_planes(image, 4),
+        "Resampling by 1.19": lambda: pyramid.patches(1.19, corner, (1, 428, 428)),
+        "HOG planes, 2-pixel cells": lambda: Hog().planes(image, 2),
+        "HOG planes, 4-pixel cells": lambda: Hog().planes(image, 4),
     }.items():
         _row(name, work, image.size + work().size)
 
@@ -29,13 +31,11 @@ def run() -> None:
     cascade = view.cascade.prefix(_FERNS)
     # Every window runs every fern, and none is left to report.
     floors = np.append(np.full(_FERNS - 1, -np.inf), np.inf)
-    program = attrs.evolve(view, cascade=attrs.evolve(cascade, floors=floors)).program
+    scanner = PlaneScanner(attrs.evolve(cascade, floors=floors), plain_bytes=True)
     planes, (_, height, width) = view.frame.planes(image), view.frame.footprint
     area = range(planes.shape[1] - height + 1), range(planes.shape[2] - width + 1)
     loaded = len(area[0]) * planes.shape[2] * cascade.probes[..., 0].size
-    _row(
-        f"{_FERNS} ferns on every window", lambda: scan_planes(program, planes, None, *area), loaded
-    )
+    _row(f"{_FERNS} ferns on every window", lambda: scanner(planes, None, *area), loaded)
 
 
 def _row(name: str, work, moved: int) -> None:

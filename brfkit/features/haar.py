@@ -4,8 +4,8 @@ import attrs
 import numpy as np
 
 from brfkit.features.haar_graph import integral_graph, inverse_contrast_graph, phases_graph
-from brfkit.features.haar_planes import deal_phases, integral_image, inverse_contrast
-from brfkit.plugin import Array, Bytes, Feature, Rng, Tensor, Window, option
+from brfkit.features.haar_planes import HaarKernel, IntegralKernel
+from brfkit.plugin import Array, Bytes, Feature, Rng, Tensor, Window, option, scratch_for
 
 SHAPES = (
     [[-1, 1]],
@@ -23,8 +23,8 @@ _CORNERS = 9
 class Haar(Feature):
     """Differences of two, three or four rectangles, over the window's standard deviation.
 
-    The normalisation is OpenCV's: see `inverse_contrast`. Learners draw a bounded random pool
-    from all rectangles, instead of trying every one.
+    As in OpenCV, that deviation leaves out a border of one pixel. Learners draw a bounded random
+    pool from all rectangles, instead of trying every one.
     """
 
     name = "haar"
@@ -33,11 +33,24 @@ class Haar(Feature):
         0.0, "Reject windows whose standard deviation is no more than this. OpenCV has 10.", 0, 128
     )
 
+    def kernel(self) -> HaarKernel | IntegralKernel:
+        return HaarKernel(False, self.gain_limit)
+
     def planes(self, image: Bytes, cell: int) -> Array:
-        return deal_phases((integral_image(image[0]),), cell)
+        kernel, (_, height, width) = self.kernel(), image.shape
+        shape = (1 + kernel.tilted) * cell * cell, height // cell + 1, width // cell + 1
+        planes = np.empty(shape, np.int32)
+        kernel.planes(image, cell, planes, scratch_for(kernel, image, cell))
+        return planes
 
     def gains(self, image: Bytes, window: Window) -> Array | None:
-        return inverse_contrast(image[0], window.cell, window.height, window.width, self.gain_limit)
+        kernel, cell, (_, height, width) = self.kernel(), window.cell, image.shape
+        if not isinstance(kernel, HaarKernel):
+            return None
+        shape = (height - window.height) // cell + 1, (width - window.width) // cell + 1
+        gains, scratch = np.empty(shape, np.float32), scratch_for(kernel, image, cell)
+        kernel.gains(image, cell, window.height, window.width, gains, scratch)
+        return gains
 
     def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
         return phases_graph(integral_graph(image.take(0).cast(np.int32)), cell)

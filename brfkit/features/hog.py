@@ -10,7 +10,7 @@ from brfkit.features.hog_planes import (
     DIRECTIONS,
     MAGNITUDE,
     REACH,
-    hog_planes,
+    HogKernel,
 )
 from brfkit.plugin import (
     COLUMN,
@@ -25,6 +25,7 @@ from brfkit.plugin import (
     Tensor,
     Window,
     option,
+    scratch_for,
 )
 
 _NEARBY_SHARE = 0.4
@@ -51,7 +52,13 @@ class Hog(Feature):
     def planes(self, image: Bytes, cell: int) -> Array:
         if cell not in (2, 4):
             raise SpecError(f"window.cell: hog works with 2 or 4, not {cell}.")
-        return hog_planes(image, cell)
+        rows, columns = ((length - 2 * self.margin(cell)) // cell for length in image.shape[1:])
+        planes, kernel = np.empty((BRIGHTNESS + len(image), rows, columns), np.uint8), self.kernel()
+        kernel.planes(image, cell, planes, scratch_for(kernel, image, cell))
+        return planes
+
+    def kernel(self) -> HogKernel:
+        return HogKernel()
 
     def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
         return hog_graph(image, cell)

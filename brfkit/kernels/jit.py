@@ -6,16 +6,27 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.extending import register_jitable
 
 from brfkit.kernels.cache import KernelCache
+from brfkit.kernels.compilers import LinkOnlyCompiler, OutOfLineCompiler
 from brfkit.kernels.interrupts import InterruptibleKernel
+
+PIECE_OPTIONS = {
+    "error_model": "numpy",
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": LinkOnlyCompiler,
+}
+"""For numba, of a function that only kernels call."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function, nogil: bool = True) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible."""
-    compiled = numba.njit(nogil=nogil, error_model="numpy")(function)
+    settings = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"} | options
+    compiled = numba.njit(**settings)(function)
     # With no writable folder, each process compiles. A shared folder will not do instead:
     # numba's cache files are pickles.
     with suppress(RuntimeError):
@@ -30,14 +41,19 @@ def brief_kernel(function: Function) -> Function:
     return kernel(function, nogil=False)
 
 
+def bare_kernel(function: Function) -> Function:
+    """A kernel that cannot allocate or return an array, and so can run outside Python."""
+    return kernel(function, _nrt=False, pipeline_class=OutOfLineCompiler)
+
+
+def jitable(function: Function) -> Function:
+    """A function that is plain Python when Python calls it, and part of any kernel that does."""
+    return cast(Function, register_jitable(_nrt=False, **PIECE_OPTIONS)(function))
+
+
 def inlined(function: Function) -> Function:
     """A piece of a kernel, callable from kernels alone, that leaves no call behind."""
-    return cast(
-        Function,
-        numba.njit(
-            forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True
-        )(function),
-    )
+    return cast(Function, numba.njit(forceinline=True, **PIECE_OPTIONS)(function))
 
 
 @contextmanager

@@ -9,10 +9,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from numba.core import cgutils
 from numba.extending import intrinsic
 
+from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES
 from brfkit.kernels.vector import Vector, broadcast, call_llvm, excess, maximum, minimum, shuffled
 
 __all__ = [
@@ -23,6 +23,8 @@ __all__ = [
     "count_bits",
     "excess",
     "gather",
+    "gather_words",
+    "lane_numbers",
     "lanes_for",
     "load",
     "load_clipped",
@@ -36,22 +38,23 @@ __all__ = [
     "where",
 ]
 
-_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
-    ","
-)
-BYTE_LANES = 64 if "+avx512vbmi" in _FEATURES else 32 if "+avx2" in _FEATURES else 16
 PERMUTE_SPAN = 64 if BYTE_LANES == 64 else 16
 """How many table entries one `permute` reaches."""
 
+_SHUFFLES = {
+    ("x86_64", 64): "llvm.x86.avx512.permvar.qi.512",
+    ("x86_64", 32): "llvm.x86.avx2.pshuf.b",
+    ("aarch64", 16): "llvm.aarch64.neon.tbl1.v16i8",
+}
 _I32 = ir.IntType(32)
 
 
-def _primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
     """`definition` takes argument types, and returns a signature and an emitter of LLVM code."""
     return intrinsic(prefer_literal=True)(definition)  # type: ignore[no-any-return]
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int) -> Any:
+def emit_address(context: Any, builder: Any, signature: Any, values: Any, reach: int) -> Any:
     """Emit the address of values[0][values[1]], from where `reach` elements must be inside."""
     if signature.args[0].ndim != 1 or signature.args[0].layout != "C":
         raise TypeError(f"vectors need a flat contiguous array, not {signature.args[0]}")
@@ -63,7 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, reach: int
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
-    address = _address(context, builder, signature, values, vector.count)
+    address = emit_address(context, builder, signature, values, vector.count)
     return builder.load(builder.bitcast(address, vector.as_pointer()), align=1, typ=vector)
 
 
@@ -72,14 +75,14 @@ def _copy_lanes(builder: Any, target: Any, source: Any, count: Any) -> None:
         cgutils.memcpy(builder, target, source, count)
 
 
-@_primitive
+@primitive
 def lanes_for(_: Any, values: Any) -> Any:
     """A vector's lanes; or for an array, those of its dtype that fill a register, at least 16."""
     lanes = getattr(values, "lanes", max(16, BYTE_LANES * 8 // values.dtype.bitwidth))
     return types.literal(lanes)(values), lambda context, *_: context.get_constant(types.intp, lanes)
 
 
-@_primitive
+@primitive
 def splat(_: Any, value: Any, lanes: Any) -> Any:
     """A vector with `value` in every lane."""
     vector = Vector(value, lanes.literal_value)
@@ -88,7 +91,7 @@ def splat(_: Any, value: Any, lanes: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """array[start : start + lanes], all of which must exist."""
     vector = Vector(array.dtype, lanes.literal_value)
@@ -99,7 +102,7 @@ def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     return vector(array, types.intp, lanes), emit
 
 
-@_primitive
+@primitive
 def load_clipped(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     """As `load`, with zeros in the lanes past the array's end."""
     vector = Vector(array.dtype, lanes.literal_value)
@@ -116,7 +119,7 @@ def load_clipped(_: Any, array: Any, start: Any, lanes: Any) -> Any:
                 whole_end = builder.block
             with partial:
                 builder.store(llvm_vector(None), spare)
-                source = _address(context, builder, signature, values, 0)
+                source = emit_address(context, builder, signature, values, 0)
                 _copy_lanes(builder, builder.bitcast(spare, source.type), source, room)
                 copied, partial_end = builder.load(spare), builder.block
         result = builder.phi(llvm_vector)
@@ -128,17 +131,17 @@ def load_clipped(_: Any, array: Any, start: Any, lanes: Any) -> Any:
 
 
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> None:
-    address = _address(context, builder, signature, values, values[2].type.count)
+    address = emit_address(context, builder, signature, values, values[2].type.count)
     builder.store(values[2], builder.bitcast(address, values[2].type.as_pointer()), align=1)
 
 
-@_primitive
+@primitive
 def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
     """Write array[start : start + lanes], all of which must exist."""
     return types.none(array, types.intp, Vector(array.dtype, vector.lanes)), _store
 
 
-@_primitive
+@primitive
 def store_clipped(_: Any, array: Any, start: Any, vector: Any, end: Any) -> Any:
     """As `store`, leaving array[end:] alone."""
 
@@ -149,14 +152,14 @@ def store_clipped(_: Any, array: Any, start: Any, vector: Any, end: Any) -> Any:
             with whole:
                 _store(context, builder, signature, values)
             with partial:
-                target = _address(context, builder, signature, values, 0)
+                target = emit_address(context, builder, signature, values, 0)
                 spare = cgutils.alloca_once_value(builder, values[2])
                 _copy_lanes(builder, target, builder.bitcast(spare, target.type), room)
 
     return types.none(array, types.intp, Vector(array.dtype, vector.lanes), types.intp), emit
 
 
-@_primitive
+@primitive
 def convert(_: Any, vector: Any, dtype: Any) -> Any:
     """The lanes as another dtype, as in a C cast. `dtype` is np.int16, say, or array.dtype."""
     target = Vector(getattr(dtype, "instance_type", None) or dtype.dtype, vector.lanes)
@@ -174,7 +177,7 @@ def convert(_: Any, vector: Any, dtype: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def pair_sums(_: Any, vector: Any) -> Any:
     """Half as many lanes, twice as wide: the sums of unsigned lanes 0 and 1, 2 and 3, ..."""
     bits = vector.dtype.bitwidth
@@ -189,13 +192,13 @@ def pair_sums(_: Any, vector: Any) -> Any:
     return target(vector), emit
 
 
-@_primitive
+@primitive
 def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     """As np.where, for three vectors."""
     return chosen(condition, chosen, chosen), lambda _, builder, __, values: builder.select(*values)
 
 
-@_primitive
+@primitive
 def bitmask(_: Any, condition: Any) -> Any:
     """A comparison's result as a uint64, lane 0 in the lowest bit."""
     return types.uint64(condition), lambda _, builder, __, values: builder.zext(
@@ -203,7 +206,7 @@ def bitmask(_: Any, condition: Any) -> Any:
     )
 
 
-@_primitive
+@primitive
 def count_bits(_: Any, mask: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
@@ -215,7 +218,7 @@ def _by_lane(builder: Any, indices: Any, result_type: Any, fetch: Callable[[Any]
     return result
 
 
-@_primitive
+@primitive
 def gather(_: Any, array: Any, start: Any, indices: Any) -> Any:
     """array[start + indices] for unsigned indices, a lane at a time."""
     vector = Vector(array.dtype, indices.lanes)
@@ -223,14 +226,38 @@ def gather(_: Any, array: Any, start: Any, indices: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def fetch(index: Any) -> Any:
             place = builder.add(values[1], builder.zext(index, values[1].type))
-            return builder.load(_address(context, builder, signature, (values[0], place), 1))
+            return builder.load(emit_address(context, builder, signature, (values[0], place), 1))
 
         return _by_lane(builder, values[2], context.get_value_type(vector), fetch)
 
     return vector(array, types.intp, indices), emit
 
 
-@_primitive
+@primitive
+def gather_words(_: Any, array: Any, places: Any) -> Any:
+    """int32 lanes, each the four bytes from array[place] on, the first in the lowest bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def fetch(place: Any) -> Any:
+            index = builder.zext(place, context.get_value_type(types.intp))
+            address = emit_address(context, builder, signature, (values[0], index), 4)
+            return builder.load(builder.bitcast(address, _I32.as_pointer()), align=1, typ=_I32)
+
+        return _by_lane(builder, values[1], values[1].type, fetch)
+
+    return places(array, places), emit
+
+
+@primitive
+def lane_numbers(_: Any, lanes: Any) -> Any:
+    """int32 0, 1, 2..."""
+    vector = Vector(types.int32, lanes.literal_value)
+    return vector(lanes), lambda context, *_: context.get_value_type(vector)(
+        list(range(vector.lanes))
+    )
+
+
+@primitive
 def permute(_: Any, array: Any, start: Any, indices: Any) -> Any:
     """array[start + indices % PERMUTE_SPAN] for bytes, in one shuffle instruction.
 
@@ -242,13 +269,13 @@ def permute(_: Any, array: Any, start: Any, indices: Any) -> Any:
         table_type = ir.VectorType(ir.IntType(8), PERMUTE_SPAN)
         table = _load(context, builder, signature, values, table_type)
         order = builder.and_(values[2], values[2].type([PERMUTE_SPAN - 1] * lanes))
-        if BYTE_LANES == 16:
-            # LLVM makes this pshufb with SSSE3, and tbl on Arm.
+        name = _SHUFFLES.get((ARCHITECTURE, BYTE_LANES))
+        if name is None:
+            # LLVM turns this form into a shuffle where it can, as with SSSE3.
             return _by_lane(builder, order, order.type, lambda i: builder.extract_element(table, i))
-        name = "avx512.permvar.qi.512" if BYTE_LANES == 64 else "avx2.pshuf.b"
         table = shuffled(builder, table, [lane % PERMUTE_SPAN for lane in range(BYTE_LANES)])
         order = shuffled(builder, order, [lane % lanes for lane in range(BYTE_LANES)])
-        found = call_llvm(builder, f"llvm.x86.{name}", table.type, table, order)
+        found = call_llvm(builder, name, table.type, table, order)
         return shuffled(builder, found, list(range(lanes)))
 
     return Vector(array.dtype, lanes)(array, types.intp, indices), emit

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from brfkit.model.feature_kernel import FeatureKernel
 from brfkit.model.graph import Tensor
 from brfkit.model.window import Window
 from brfkit.parts.part import Part
@@ -15,7 +16,7 @@ class Feature(Part, ABC):
     An image here is uint8 (channels, H, W): brightness, then two colour differences if the model
     uses colour. It spans a whole number of cells plus `margin` pixels on each side.
 
-    The law that lets one scanner serve every feature: a probe's response for a window depends
+    The rule that lets one scanner serve every feature: a probe's response for a window depends
     only on the pixels of that window and its margin, wherever in the image they lie.
     """
 
@@ -40,6 +41,13 @@ class Feature(Part, ABC):
     @abstractmethod
     def probes(self, window: Window, count: int, rng: Rng) -> Array:
         """Random probes for this window, as int16 (count, terms, 4). See `Split`."""
+
+    def kernel(self) -> FeatureKernel | None:
+        """Optional: `planes` and `gains` in a form that compiles into the pipeline.
+
+        Detection is then one call that releases the GIL, and the model exports as a native library.
+        """
+        return None
 
     def onnx_planes(self, image: Tensor, cell: int) -> Tensor | None:
         """Optional: exactly `planes`, as a graph on float32 pixels. It gives float32 or int32."""

@@ -1,4 +1,4 @@
-"""A feature applied to a window: the one place that calls features, and holds them to their law."""
+"""A feature applied to a window: what its planes look like, checked at every call."""
 
 from typing import NamedTuple
 
@@ -48,6 +48,11 @@ class Frame:
         """The pixels that decide one window."""
         window = self.window
         return window.channels, window.height + 2 * self.margin, window.width + 2 * self.margin
+
+    @property
+    def has_plain_bytes(self) -> bool:
+        """Whether responses are sums of uint8 values with no gain, the scanner's fastest case."""
+        return self.dtype == np.uint8 and not self.has_gains
 
     @property
     def planes_key(self) -> tuple[Feature, int, int]:

@@ -20,6 +20,8 @@ def _from_format_1(description: Any) -> Any:
     return description | {
         "classes": heads,
         "views": heads,
+        "verifier": None,
+        "tones": None,
         "feature": {"options": heads[0]["feature"], "package": heads[0]["feature_package"]},
     }
 

@@ -9,11 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brfkit.errors import ModelError
+from brfkit.media.tones import ToneRange
 from brfkit.model.calibration import Calibration
 from brfkit.model.feature import Feature
 from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.verification import Verification
 from brfkit.model.view import View
 from brfkit.support.arrays import Array, frozen_copy
+
+MAX_VIEWS = 2048
 
 
 def _as_fingerprints(values: ArrayLike) -> Array:
@@ -24,6 +28,8 @@ def _as_fingerprints(values: ArrayLike) -> Array:
 class Model:
     """The classes, with a calibration for each, and the views that search for them.
 
+    verification: the verifier that judges the views' candidates, if they are not final.
+    tones: how pixels wider than 8 bits are mapped, if it was trained on such.
     record_json: how it was made. fingerprints: checksums of the training images, by which
     `refine` knows them again.
     """
@@ -32,6 +38,8 @@ class Model:
     calibrations: tuple[Calibration, ...]
     views: tuple[View, ...]
     scan: ScanSettings
+    verification: Verification | None = None
+    tones: ToneRange | None = attrs.field(default=None, kw_only=True)
     record_json: str = attrs.field(default="{}", kw_only=True)
     fingerprints: Array = attrs.field(default=(), converter=_as_fingerprints, kw_only=True)
 
@@ -40,8 +48,13 @@ class Model:
             raise ModelError(f"the labels {self.labels!r} are not all text")
         if not 0 < len(self.labels) == len(set(self.labels)) == len(self.calibrations):
             raise ModelError("it needs different labels, and a calibration for each")
-        if {view.label for view in self.views} != set(self.labels):
-            raise ModelError("its views do not match its labels")
+        if not 0 < len(self.views) <= MAX_VIEWS:
+            raise ModelError(f"it needs 1 to {MAX_VIEWS} views")
+        if self.verification is None:
+            if {view.label for view in self.views} != set(self.labels):
+                raise ModelError("its views do not match its labels")
+        elif self.verification.classes != len(self.labels):
+            raise ModelError("its verifier's outputs do not match its labels")
         if any(view.frame.feature != self.feature for view in self.views):
             raise ModelError("its views do not share one feature")
 
@@ -79,7 +92,9 @@ class Model:
 
     @property
     def channels(self) -> int:
-        return max(view.frame.window.channels for view in self.views)
+        networks = self.verification.networks if self.verification else []
+        patches = [network.patch.channels for network in networks]
+        return max(patches + [view.frame.window.channels for view in self.views])
 
 
 def _rebuilt(cls: type[Model], parts: dict[str, Any]) -> Model:

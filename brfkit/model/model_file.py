@@ -1,4 +1,4 @@
-"""The model file: a safetensors container of each view's arrays, and one of JSON."""
+"""The model file: a safetensors container of its arrays, and one of JSON."""
 
 import json
 import zlib
@@ -12,6 +12,7 @@ import safetensors
 import safetensors.numpy
 
 from brfkit.errors import DataError, ModelError, PluginError
+from brfkit.media.tones import ToneRange
 from brfkit.model.box_regression import BoxRegression
 from brfkit.model.calibration import Calibration
 from brfkit.model.cascade import Cascade
@@ -20,10 +21,15 @@ from brfkit.model.frame import Frame
 from brfkit.model.migration import migrated
 from brfkit.model.model import Model
 from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.stored_features import create_feature, describe_feature
+from brfkit.model.stored_verification import (
+    assemble_verification,
+    describe_verification,
+    verification_arrays,
+)
 from brfkit.model.view import View
 from brfkit.model.window import Window
 from brfkit.parts.options import build
-from brfkit.parts.registry import installed, part_table
 from brfkit.support.arrays import Array
 from brfkit.support.files import read_bytes, write_atomically
 from brfkit.version import __version__
@@ -45,6 +51,7 @@ def write_model(path: Path, model: Model) -> None:
         if part is not None
         for name, array in attrs.asdict(part, recurse=False).items()
     }
+    arrays |= verification_arrays(model.verification)
     content = pack(
         description | {"record": model.record}, arrays | {"fingerprints": model.fingerprints}
     )
@@ -58,7 +65,7 @@ def describe(model: Model) -> dict[str, Any]:
             {"label": label, "calibration": attrs.asdict(calibration)}
             for label, calibration in zip(model.labels, model.calibrations, strict=True)
         ],
-        "feature": _describe_feature(model.feature),
+        "feature": describe_feature(model.feature),
         "views": [
             {
                 "label": view.label,
@@ -68,12 +75,9 @@ def describe(model: Model) -> dict[str, Any]:
             for view in model.views
         ],
         "scan": attrs.asdict(model.scan),
+        "tones": attrs.asdict(model.tones) if model.tones else None,
+        "verifier": describe_verification(model.verification),
     }
-
-
-def _describe_feature(feature: Feature) -> dict[str, Any]:
-    package = installed().find(Feature, feature.name).provider
-    return {"options": part_table(feature), "package": package}
 
 
 def pack(description: Mapping[str, Any], arrays: Mapping[str, Array]) -> bytes:
@@ -123,7 +127,7 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
     if version > FORMAT_VERSION:
         raise _NewerFormatError(version)
     description = migrated(description, FORMAT_VERSION)
-    feature, classes = _create_feature(description["feature"]), description["classes"]
+    feature, classes = create_feature(description["feature"]), description["classes"]
     return Model(
         tuple(table["label"] for table in classes),
         tuple(build(Calibration, table["calibration"], "calibration") for table in classes),
@@ -132,18 +136,13 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
             for index, table in enumerate(description["views"])
         ),
         build(ScanSettings, description["scan"], "scan"),
+        assemble_verification(description["verifier"], arrays),
+        tones=None
+        if description["tones"] is None
+        else build(ToneRange, description["tones"], "tones"),
         record_json=json.dumps(dict(description["record"])),
         fingerprints=arrays["fingerprints"].astype(np.uint32, casting="no").ravel(),
     )
-
-
-def _create_feature(table: Any) -> Feature:
-    registry, name, package = installed(), table["options"]["name"], table["package"]
-    if all(entry.part.name != name for entry in registry.of_kind(Feature)):
-        failure = registry.failures.get(package)
-        remedy = f"It failed to load: {failure}" if failure else "Install that package."
-        raise PluginError(f"the model needs the feature {name!r} from {package!r}. {remedy}")
-    return registry.create(Feature, table["options"])
 
 
 def _assemble_view(table: Any, feature: Feature, arrays: Mapping[str, Array], index: int) -> View:

@@ -5,15 +5,13 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import attrs
 import numpy as np
 
 from brfkit.opencv.lowering import lower
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
 from brfkit.opencv.xml_reader import read_cascade
 from brfkit.plugin import Array, Bytes, DataError, ModelError, SpecError
-from brfkit.runtime.program import program_of
-from brfkit.runtime.scan import scan_planes
+from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.parallel import ordered_map, thread_count
 
 Size = Sequence[int] | None
@@ -39,8 +37,11 @@ class CascadeClassifier:
     def load(self, filename: str | os.PathLike[str]) -> bool:
         file = read_cascade(Path(filename))
         self._views = {step: lower(file, step) for step in (1, 2)}
-        self._first_stages = {
-            step: attrs.evolve(view, cascade=view.cascade.prefix(len(file.stages[0].trees)))
+        self._scanners = {
+            step: [
+                PlaneScanner(cascade, plain_bytes=False)
+                for cascade in (view.cascade, view.cascade.prefix(len(file.stages[0].trees)))
+            ]
             for step, view in self._views.items()
         }
         self._size = file.width, file.height
@@ -123,16 +124,15 @@ class CascadeClassifier:
         ]
         level = np.ascontiguousarray(level)
         planes, gains = view.frame.planes(level), view.frame.gains(level)
-        places = scan_planes(program_of(view), planes, gains, rows, columns)[0][:, :2].astype(
-            np.int64
-        )
-
+        whole, first_stage = self._scanners[step]
+        places = whole(planes, gains, rows, columns)[0][:, :2].astype(np.int64)
         # After a window that the first stage rejects, OpenCV skips the next. So it visits a
         # window only if an even number of such windows runs up to it.
         visited = np.ones(len(places), bool)
         for row in np.unique(places[:, 0]).tolist():
-            first_stage = program_of(self._first_stages[step])
-            passed = scan_planes(first_stage, planes, gains, range(row, row + 1), columns)[0][:, 1]
+            strip = planes[:, row : row + view.frame.footprint.rows]
+            own_gains = None if gains is None else gains[row : row + strip.shape[1]]
+            passed = first_stage(strip, own_gains, range(1), columns)[0][:, 1]
             flat = np.flatnonzero(gains[row] == 0) if gains is not None else passed[:0]
             run_breaks = np.sort(np.concatenate([[-1], passed, flat]))
             in_row = places[:, 0] == row

@@ -5,8 +5,8 @@ import numpy as np
 
 from brfkit.features.haar import Haar
 from brfkit.features.haar_graph import integral_graph, inverse_contrast_graph, phases_graph
-from brfkit.features.haar_planes import deal_phases, integral_image, inverse_contrast
-from brfkit.plugin import Array, Bytes, Tensor, Window, kernel, option
+from brfkit.features.haar_planes import HaarKernel, IntegralKernel
+from brfkit.plugin import Tensor, Window, option
 
 MIN_CONTRAST = 10.0
 """OpenCV rejects a Haar window whose standard deviation is no more than this."""
@@ -26,15 +26,10 @@ class OpenCvPlanes(Haar):
     spare_rows: int = option(0, "Pixels by which the cells are taller than the true window.", 0, 7)
     spare_columns: int = option(0, "Likewise, wider.", 0, 7)
 
-    def planes(self, image: Bytes, cell: int) -> Array:
-        upright = integral_image(image[0])
-        integrals = (upright, _tilted_integral(upright)) if self.tilted else (upright,)
-        return deal_phases(integrals, cell)
-
-    def gains(self, image: Bytes, window: Window) -> Array | None:
+    def kernel(self) -> HaarKernel | IntegralKernel:
         if not self.normalised:
-            return None
-        return inverse_contrast(image[0], window.cell, *self._true_size(window), self.gain_limit)
+            return IntegralKernel(self.tilted)
+        return HaarKernel(self.tilted, self.gain_limit, self.spare_rows, self.spare_columns)
 
     def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
         upright = integral_graph(image.take(0).cast(np.int32))
@@ -52,35 +47,8 @@ class OpenCvPlanes(Haar):
         return max(window.height - self.spare_rows, 2), max(window.width - self.spare_columns, 2)
 
 
-@kernel
-def _tilted_integral(upright: Array) -> Array:
-    """OpenCV's tilted integral, but for a constant on each diagonal, which rectangles cancel.
-
-    It is the difference of each row's running sums, added up along the two diagonals. In the flat
-    array, those are steps of one row less a pixel, and one row and a pixel.
-    """
-    height, width = upright.shape
-    flat = upright.reshape(-1)
-    rising, falling = np.zeros_like(flat), np.zeros_like(flat)
-    for start in range(width, height * width, width - 1):
-        count = min(width - 1, height * width - start)
-        here, above = flat[start : start + count], flat[start - width :]
-        target, earlier = rising[start:], rising[start - width + 1 :]
-        for x in range(count):
-            target[x] = earlier[x] + here[x] - above[x]
-    for start in range(width + 1, height * width, width + 1):
-        count = min(width + 1, height * width - start)
-        here, above = flat[start - 1 : start - 1 + count], flat[start - 1 - width :]
-        target, earlier = falling[start:], falling[start - width - 1 :]
-        for x in range(count):
-            target[x] = earlier[x] + here[x] - above[x]
-    for index in range(len(flat)):
-        rising[index] -= falling[index]
-    return rising.reshape(height, width)
-
-
 def _tilted_graph(upright: Tensor) -> Tensor:
-    """As `_tilted_integral`."""
+    """OpenCV's tilted integral, as the kernel computes it."""
     height, width = upright.length(0), upright.length(1)
     size, graph = height * width, upright.graph
     row_sums = (upright[1:] - upright[:-1]).reshape(-1)

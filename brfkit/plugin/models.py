@@ -13,6 +13,7 @@ from brfkit.model.cascade import (
     WeakLearner,
 )
 from brfkit.model.feature import Feature
+from brfkit.model.feature_kernel import FeatureKernel, scratch_for
 from brfkit.model.graph import Tensor
 from brfkit.model.window import Window
 from brfkit.runtime.detections import Detections
@@ -30,9 +31,11 @@ __all__ = [
     "Detector",
     "Exporter",
     "Feature",
+    "FeatureKernel",
     "Importer",
     "Split",
     "Tensor",
     "WeakLearner",
     "Window",
+    "scratch_for",
 ]

@@ -3,46 +3,41 @@
 import math
 import numbers
 import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 import numpy as np
 
-from brfkit.errors import SpecError
-from brfkit.media.images import ImageSource, read_pixels
+from brfkit.errors import SpecError, suggest
+from brfkit.media.images import ImageSource, read_image
 from brfkit.model.model import Model
 from brfkit.model.model_file import read_model, write_model
 from brfkit.parts.suffixes import check_model_suffix
 from brfkit.runtime.detections import Detections
-from brfkit.runtime.pyramid import Pyramid
-from brfkit.runtime.search import Hits, boxes_at, search
-from brfkit.runtime.suppression import suppress
-from brfkit.support.arrays import Array, Floats
+from brfkit.runtime.outcomes import Findings, Hits, detections_of, findings_of, hits_of
+from brfkit.runtime.pipeline import SEARCH
+from brfkit.runtime.pyramid import Pyramid, picture_of
+from brfkit.runtime.runner import Outcome, Runner
+from brfkit.runtime.scoring import STORED_THRESHOLDS
+from brfkit.support.arrays import Bytes
 from brfkit.support.parallel import thread_count
 
-
-class Findings(NamedTuple):
-    """Every detection in one image, best first, with what training and studies need of it.
-
-    class_ids: (n,) indices into the labels. raw_scores: (n,) the scores before calibration.
-    windows, lookups: how many windows were scanned, and the table look-ups that they needed.
-    """
-
-    boxes: Floats
-    class_ids: Array
-    raw_scores: Floats
-    scores: Floats
-    windows: int
-    lookups: int
+__all__ = ["Detector", "Findings"]
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Detector(Model):
     """A trained model, ready to run. It never changes, so threads can share it."""
 
     def __repr__(self) -> str:
         return f"<Detector for {', '.join(self.labels)}>"
+
+    @cached_property
+    def runner(self) -> Runner:
+        return Runner(Model(**self.parts()))
 
     def detect(
         self,
@@ -51,18 +46,32 @@ class Detector(Model):
         min_size: float | None = None,
         max_size: float | None = None,
         threads: int | None = None,
+        *,
+        bgr: bool = False,
+        labels: Iterable[str] | str | None = None,
+        region: Sequence[float] | None = None,
     ) -> Detections:
         """Find objects in a path, a Pillow image, or an array (H x W grey, or H x W x 3 RGB).
 
         threshold: the least score. None is the stored operating point; 0 keeps all survivors.
         min_size, max_size: the object's shorter side in pixels, met to the nearest pyramid level.
         threads: None uses every core, up to 8. Results do not depend on it.
+        bgr: an array's colours are in OpenCV's order.
+        labels: the classes to look for. By default, all.
+        region: x1, y1, x2, y2 of the part to search. Boxes stay in the whole image's coordinates.
         """
         self.check_threshold(threshold)
-        found = self.find(image, min_size, max_size, threads)
-        stored = np.array(list(self.thresholds.values()))[found.class_ids]
-        everything = Detections(found.boxes, found.scores, np.array(self.labels)[found.class_ids])
-        return everything.select(found.scores >= (stored if threshold is None else threshold))
+        self.check_sizes(min_size, max_size)
+        runner, wanted = self.runner, self.check_labels(labels)
+        pixels, corner = _within(read_image(image, self.tones), region)
+        outcome = runner.run(
+            runner.arguments(min_size, max_size, wanted),
+            picture_of(pixels, bgr and isinstance(image, np.ndarray)),
+            STORED_THRESHOLDS if threshold is None else threshold,
+            thread_count(threads),
+            runner.steps,
+        )
+        return detections_of(outcome, self, corner)
 
     def find(
         self,
@@ -71,22 +80,8 @@ class Detector(Model):
         max_size: float | None = None,
         threads: int | None = None,
     ) -> Findings:
-        """As `detect` with a threshold of 0."""
-        hits = self.search(image, min_size, max_size, threads)
-        parts, levels = [], self.scan.levels_per_octave
-        for index, label in enumerate(self.labels):
-            own = [pair for pair in zip(self.views, hits, strict=True) if pair[0].label == label]
-            boxes = np.vstack(
-                [boxes_at(h.places, v.frame.window, levels, h.shifts) for v, h in own]
-            )
-            raw_scores = np.concatenate([found.raw_scores for _, found in own])
-            kept, voted = suppress(boxes, raw_scores, self.scan)
-            scores = self.calibrations[index].scores(raw_scores[kept])
-            parts.append((voted, np.full(len(kept), index), raw_scores[kept], scores))
-        boxes, class_ids, raw_scores, scores = map(np.concatenate, zip(*parts, strict=True))
-        order = np.argsort(-scores, kind="stable")
-        costs = sum(found.windows for found in hits), sum(found.lookups for found in hits)
-        return Findings(boxes[order], class_ids[order], raw_scores[order], scores[order], *costs)
+        """As `detect` with a threshold of 0, with raw scores and the cost of the scan."""
+        return findings_of(self.run_steps(image, self.runner.steps, min_size, max_size, threads))
 
     def search(
         self,
@@ -95,13 +90,25 @@ class Detector(Model):
         max_size: float | None = None,
         threads: int | None = None,
     ) -> list[Hits]:
-        """Each view's surviving windows before suppression, with the cost of the scan."""
+        """Each view's surviving windows, before any suppression."""
+        if not isinstance(image, Pyramid):
+            image = Pyramid.of(read_image(image, self.tones), self.channels)
+        outcome = self.run_steps(image, SEARCH + 1, min_size, max_size, threads)
+        return hits_of(outcome, self.runner.arguments(min_size, max_size).program, image)
+
+    def run_steps(
+        self,
+        image: ImageSource | Pyramid,
+        steps: int,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        threads: int | None = None,
+    ) -> Outcome:
+        """The candidates after the pipeline's first `steps` steps."""
         self.check_sizes(min_size, max_size)
-        pyramid = (
-            image if isinstance(image, Pyramid) else Pyramid(read_pixels(image, self.channels))
-        )
-        levels = self.scan.levels_per_octave
-        return search(pyramid, self.views, levels, min_size, max_size, thread_count(threads))
+        source = image if isinstance(image, Pyramid) else picture_of(read_image(image, self.tones))
+        arguments = self.runner.arguments(min_size, max_size)
+        return self.runner.run(arguments, source, 0, thread_count(threads), steps)
 
     def check_threshold(self, threshold: float | None) -> None:
         _check_number("threshold", threshold, 0, 1)
@@ -118,6 +125,15 @@ class Detector(Model):
                     f"{smallest:.0f}. Give min_size too."
                 )
 
+    def check_labels(self, labels: Iterable[str] | str | None) -> frozenset[str] | None:
+        """These labels as a set. Raises SpecError for one that the model lacks."""
+        if labels is None:
+            return None
+        wanted = frozenset([labels] if isinstance(labels, str) else labels)
+        for label in wanted.difference(self.labels):
+            raise SpecError(f"labels: the model has no {label!r}. {suggest(label, self.labels)}")
+        return wanted
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as one file. An existing file is replaced only by a complete one."""
         check_model_suffix(Path(path))
@@ -127,6 +143,23 @@ class Detector(Model):
     def read(cls, path: Path) -> "Detector":
         """Open what `save` wrote. `brfkit.load` opens other formats too."""
         return cls(**read_model(path).parts())
+
+
+def _within(image: Bytes, region: Sequence[float] | None) -> tuple[Bytes, tuple[int, int]]:
+    """The whole pixels that a region touches, and the x and y of the first."""
+    if region is None:
+        return image, (0, 0)
+    edges = list(region) if isinstance(region, Iterable) else []
+    if len(edges) != 4 or not all(isinstance(e, numbers.Real) and abs(e) < 1e18 for e in edges):
+        raise SpecError(f"region: expected four numbers x1, y1, x2, y2, got {region!r}.")
+    left, top = (max(math.floor(edge), 0) for edge in edges[:2])
+    right, bottom = (max(math.ceil(edge), 0) for edge in edges[2:])
+    if not (part := image[top:bottom, left:right]).size:
+        raise SpecError(
+            f"region: as x1, y1, x2, y2, {tuple(edges)} covers none of the image's "
+            f"{image.shape[1]} x {image.shape[0]} pixels."
+        )
+    return part, (left, top)
 
 
 def _check_number(name: str, value: Any, low: float, high: float) -> None:

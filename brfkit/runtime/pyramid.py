@@ -1,12 +1,29 @@
-"""An image at every scale."""
+"""An image at every scale, kept so that training can use it many times."""
 
 import copy
 import math
 
 import numpy as np
 
-from brfkit.runtime.resample import halve, resample, resample_patches
+from brfkit.kernels.workspace import take
+from brfkit.runtime.octaves import (
+    Octaves,
+    Picture,
+    fill_first_octave,
+    fill_other_octaves,
+    octaves_bytes,
+)
+from brfkit.runtime.resample import MAX_RATIO, resample_patches
 from brfkit.support.arrays import Array, Bytes
+
+
+def picture_of(image: Bytes, is_bgr: bool = False) -> Picture:
+    """Of a uint8 array, H x W or H x W x 3."""
+    pixels = np.ascontiguousarray(image).reshape(-1).view()
+    # Always read-only, so that kernels compile for one kind of array.
+    pixels.flags.writeable = False
+    pixel_bytes = 1 if image.ndim == 2 else image.shape[2]
+    return Picture(pixels, image.shape[1] * pixel_bytes, pixel_bytes, is_bgr)
 
 
 class Pyramid:
@@ -18,50 +35,62 @@ class Pyramid:
 
     def __init__(self, pixels: Bytes, max_scale: float = 1.0) -> None:
         """pixels: (channels, H, W). Octaves finer than `max_scale` needs are not kept."""
-        self.channels, self.height, self.width = pixels.shape
-        self._finest = 0
-        while min(pixels.shape[1:]) >= 2 and max_scale <= 0.5 ** (self._finest + 1):
-            pixels, self._finest = halve(pixels), self._finest + 1
-        self._octaves = [pixels]
-        while min(self._octaves[-1].shape[1:]) >= 2:
-            self._octaves.append(halve(self._octaves[-1]))
+        self._allocate(pixels.shape[0], pixels.shape[1], pixels.shape[2], 0)
+        self._halvings[0][...] = pixels
+        self._halve(max_scale)
+
+    @classmethod
+    def of(cls, image: Bytes, channels: int, max_scale: float = 1.0) -> "Pyramid":
+        """From a uint8 array, H x W or H x W x 3."""
+        pyramid = cls.__new__(cls)
+        pyramid._allocate(channels, image.shape[0], image.shape[1], 0)
+        fill_first_octave(picture_of(image), pyramid.octaves)
+        pyramid._halve(max_scale)
+        return pyramid
 
     @property
     def nbytes(self) -> int:
-        return sum(octave.nbytes for octave in self._octaves)
+        return self.octaves.memory.nbytes
 
     def without_colour(self) -> "Pyramid":
         grey = copy.copy(self)
-        grey._octaves = [np.full_like(octave, 128) for octave in self._octaves]
-        for target, octave in zip(grey._octaves, self._octaves, strict=True):
-            target[0] = octave[0]
+        grey._renew_memory(self.octaves.finest)
+        for pixels in grey._halvings:
+            pixels[1:] = 128
         return grey
 
     def octave(self, shrink: float) -> tuple[Bytes, int]:
         """The smallest halving that is shrunk by no more than `shrink`, and its own factor."""
-        wanted = math.floor(math.log2(shrink) + 1e-9) - self._finest
-        index = min(max(wanted, 0), len(self._octaves) - 1)
-        return self._octaves[index], 2 ** (index + self._finest)
-
-    def region(
-        self, shrink: float, channels: int, top: int, left: int, height: int, width: int
-    ) -> Bytes:
-        """Part of a level, in that level's pixels. Beyond the image its edge repeats."""
-        return resample(*self._source(shrink, channels), top, left, height, width)
+        wanted = math.floor(math.log2(shrink) + 1e-9) - self.octaves.finest
+        index = min(max(wanted, 0), len(self._halvings) - 1)
+        return self._halvings[index], 2 ** (index + self.octaves.finest)
 
     def patches(self, shrink: float, corners: Array, shape: tuple[int, int, int]) -> Bytes:
-        """As `region`, for (n, 2) tops and lefts, and a shape of (channels, height, width)."""
-        return resample_patches(*self._source(shrink, shape[0]), corners, *shape[1:])
+        """Parts of a level, at (n, 2) tops and lefts in its own pixels. Its edge repeats.
 
-    def _source(self, shrink: float, channels: int) -> tuple[Bytes, float]:
+        shape: the channels, height and width of each.
+        """
         pixels, factor = self.octave(shrink)
-        # The limit only bites where the octave is already one pixel thin.
-        return pixels[:channels], min(shrink / factor, 1.999)
+        patches = np.empty((len(corners), *shape), np.uint8)
+        resample_patches(pixels, min(shrink / factor, MAX_RATIO), corners, patches)
+        return patches
 
+    def _allocate(self, channels: int, height: int, width: int, finest: int) -> None:
+        self.channels, self.height, self.width = channels, height, width
+        size = octaves_bytes(channels, height >> finest, width >> finest)
+        rest = np.empty(size, np.uint8)
+        self.octaves, self._halvings = Octaves(rest, channels, height, width, finest), []
+        for number in range(finest, min(height, width).bit_length()):
+            pixels, rest = take(rest, (channels, height >> number, width >> number), np.uint8)
+            self._halvings.append(pixels)
 
-def shrink_at(level: int, levels_per_octave: int) -> float:
-    return float(2.0 ** (level / levels_per_octave))
+    def _halve(self, max_scale: float) -> None:
+        fill_other_octaves(self.octaves)
+        if finest := min(math.floor(-math.log2(min(max_scale, 1))), len(self._halvings) - 1):
+            self._renew_memory(finest)
 
-
-def nearest_level(shrink: float, levels_per_octave: int) -> int:
-    return round(math.log2(shrink) * levels_per_octave)
+    def _renew_memory(self, finest: int) -> None:
+        old = self._halvings
+        self._allocate(self.channels, self.height, self.width, finest)
+        for target, source in zip(self._halvings[::-1], old[::-1], strict=False):
+            target[...] = source

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brfkit.kernels.jit import inlined, kernel
+from brfkit.kernels.jit import bare_kernel, inlined, jitable, kernel
 from brfkit.kernels.simd import (
     BYTE_LANES,
     PERMUTE_SPAN,
@@ -14,28 +14,30 @@ from brfkit.kernels.simd import (
     store,
     store_clipped,
 )
+from brfkit.kernels.workspace import ALIGNMENT, flat, take
 from brfkit.support.arrays import Array, Bytes
 
-_WORD_LANES = BYTE_LANES // 2
+MAX_RATIO = 1.999
+"""The most that `resample` shrinks. Only an octave that is one pixel thin would need more."""
+
+_PAIR_LANES = BYTE_LANES // 2
 _RUN = PERMUTE_SPAN // 2
 """Output pixels whose sources one shuffle reaches, at a ratio below 2."""
 
 
-@kernel
-def halve(image: Bytes) -> Bytes:
+@inlined
+def halve(image: Bytes, halved: Bytes) -> None:
     """The rounded mean of each 2 x 2 block of (channels, H, W). An odd edge is dropped."""
     channels, height, width = image.shape
-    halved = np.empty((channels, height // 2, width // 2), np.uint8)
-    source, target = image.reshape(-1), halved.reshape(-1)
+    source, target = flat(image), flat(halved)
     for channel in range(channels):
         for row in range(height // 2):
             upper = (channel * height + 2 * row) * width
             start = (channel * (height // 2) + row) * (width // 2)
-            for x in range(0, width // 2, _WORD_LANES):
+            for x in range(0, width // 2, _PAIR_LANES):
                 total = pair_sums(load_clipped(source, upper + 2 * x, BYTE_LANES))
                 total += pair_sums(load_clipped(source, upper + width + 2 * x, BYTE_LANES))
                 store_clipped(target, start + x, convert((total + 2) >> 2, np.uint8), target.size)
-    return halved
 
 
 @inlined
@@ -54,28 +56,36 @@ def _blend(near: Array, far: Array, share: Array | int) -> Array:
     return convert((mixed + 128) >> 8, np.uint8)  # type: ignore[no-any-return]
 
 
-@kernel
-def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width: int) -> Bytes:
-    """A region of `image` (channels, H, W) shrunk by `ratio`, which must be below 2.
+@jitable
+def resample_bytes(source_width: int, width: int) -> int:
+    """The scratch memory that `resample` needs."""
+    return 7 * (width + _RUN) + 2 * (source_width + 2 * BYTE_LANES) + 4 * ALIGNMENT
+
+
+@bare_kernel
+def resample(
+    image: Bytes, ratio: float, top: int, left: int, region: Bytes, scratch: Bytes
+) -> None:
+    """Fill `region` from `image` (channels, H, W) shrunk by `ratio`, which must be below 2.
 
     Bilinear between pixel centres, with weights in 256ths: first down the columns, then along
     the rows, each rounded to a byte. Outside the image, its edge repeats.
     """
-    channels, source_height, source_width = image.shape
+    channels, height, width = region.shape
+    _, source_height, source_width = image.shape
     padded_width = width + _RUN
-    run_starts = np.empty(padded_width, np.int64)
-    steps = np.empty(padded_width, np.uint8)
-    shares = np.empty(padded_width, np.uint16)
+    run_starts, scratch = take(scratch, padded_width, np.int32)
+    steps, scratch = take(scratch, padded_width, np.uint8)
+    shares, scratch = take(scratch, padded_width, np.uint16)
     for x in range(padded_width):
         pixel, shares[x] = tap(left + x, ratio, source_width)
         run_starts[x] = pixel
         steps[x] = pixel - run_starts[x - x % _RUN]
 
-    region = np.empty((channels, height, width), np.uint8)
-    source, target = image.reshape(-1), region.reshape(-1)
+    source, target = flat(image), flat(region)
     # Two lines in turn: reading bytes back straight after storing them would stall.
     pitch = source_width + 2 * BYTE_LANES
-    lines = np.zeros(2 * pitch, np.uint8)
+    lines, _ = take(scratch, 2 * pitch, np.uint8)
     for row in range(channels * height + 1):
         if row < channels * height:
             y, share = tap(top + row % height, ratio, source_height)
@@ -91,16 +101,11 @@ def resample(image: Bytes, ratio: float, top: int, left: int, height: int, width
                 near_run, far_run = permute(lines, start, step), permute(lines, start + 1, step)
                 blended = _blend(near_run, far_run, load(shares, x, _RUN))
                 store_clipped(target, (row - 1) * width + x, blended, target.size)
-    return region
 
 
 @kernel
-def resample_patches(image: Bytes, ratio: float, corners: Array, height: int, width: int) -> Bytes:
-    """(n, channels, height, width): a region at each of (n, 2) tops and lefts."""
-    patches = np.empty((len(corners), len(image), height, width), np.uint8)
+def resample_patches(image: Bytes, ratio: float, corners: Array, patches: Bytes) -> None:
+    """Fill (n, channels, height, width) with a region at each of (n, 2) tops and lefts."""
+    scratch = np.empty(resample_bytes(image.shape[2], patches.shape[3]), np.uint8)
     for index in range(len(corners)):
-        region = resample(image, ratio, corners[index, 0], corners[index, 1], height, width)
-        source, target = region.reshape(-1), patches[index].reshape(-1)
-        for at in range(len(source)):
-            target[at] = source[at]
-    return patches
+        resample(image, ratio, corners[index, 0], corners[index, 1], patches[index], scratch)

@@ -4,11 +4,11 @@ Planes are flat, so a term of a probe is one contiguous load for a whole registe
 windows. Each register runs the cascade until its last window is rejected.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from brfkit.kernels.jit import inlined, kernel
+from brfkit.kernels.jit import bare_kernel, inlined
 from brfkit.kernels.simd import (
     BYTE_LANES,
     PERMUTE_SPAN,
@@ -24,31 +24,50 @@ from brfkit.kernels.simd import (
     store,
     where,
 )
+from brfkit.kernels.workspace import flat
 from brfkit.model.cascade import COLUMN, PLANE, ROW, WEIGHT
-from brfkit.runtime.program import Program
-from brfkit.support.arrays import Array
+from brfkit.support.arrays import Array, Bytes
 
 _SELECTED_ENTRIES = 8
 """Up to this size, choosing among a table's entries is quicker than fetching them by lane."""
 
 
-def scan_planes(
-    program: Program, planes: Array, gains: Array | None, rows: range, columns: range
-) -> tuple[Array, int]:
-    """Run the windows whose top left cells are `rows` x `columns`; all must fit the planes.
+class Sweep(NamedTuple):
+    """One view's scan of one stack of planes. All arrays are flat, with a register's room to spare.
 
-    planes: (planes, H, W), contiguous. gains: float32 (H, W) or None.
-    Returns float64 (survivors, 3) holding row, column and total, in reading order, and the number
-    of table look-ups that live windows needed.
+    planes, gains: gains are laid out like one plane, and are not read if `has_gains` is false.
+    wanted: like one plane, 1 at the top left cell of each window to run.
+    offsets: where each term of the view's cascade lies in `planes`, from a window's top left.
+    places, raw_scores: room for the survivors of one call of `scan`.
     """
-    _, height, width = planes.shape
-    flat_planes = planes.reshape(-1)
-    flat_gains = None if gains is None else gains.reshape(-1)
-    if (rows.stop - 1) * width + columns.stop < BYTE_LANES:
-        flat_planes = np.concatenate((flat_planes, np.zeros(BYTE_LANES, planes.dtype)))
-        flat_gains = None if flat_gains is None else np.pad(flat_gains, (0, BYTE_LANES))
-    area = rows.start, rows.stop, columns.start, columns.stop
-    return _scan(flat_planes, flat_gains, height, width, area, *program)
+
+    planes: Array
+    has_gains: bool
+    gains: Array
+    wanted: Bytes
+    offsets: Array
+    places: Array
+    raw_scores: Array
+
+
+@bare_kernel
+def locate_terms(probes: Array, first: int, height: int, width: int, offsets: Array) -> None:
+    """Fill `offsets` with the terms' places in flat planes, from probe `first` on."""
+    start = first * probes.shape[2]
+    planes, rows = flat(probes[PLANE])[start:], flat(probes[ROW])[start:]
+    columns = flat(probes[COLUMN])[start:]
+    for term in range(len(offsets)):
+        offsets[term] = np.int32(planes[term] * height + rows[term]) * width + columns[term]
+
+
+@bare_kernel
+def mark_windows(wanted: Bytes, width: int, top: int, bottom: int, left: int, right: int) -> None:
+    for place in range(len(wanted)):
+        wanted[place] = 0
+    for row in range(top, bottom):
+        line = wanted[row * width + left :]
+        for column in range(right - left):
+            line[column] = 1
 
 
 @inlined
@@ -62,23 +81,17 @@ def _passes_in_bytes(
 
 
 @inlined
-def _response(
-    planes: Array,
-    gains: Array | None,
-    start: int,
-    offsets: Array,
-    weights: Array,
-    terms: tuple[int, ...],
-    test: int,
-) -> Any:
-    lanes = lanes_for(planes)
+def _response(sweep: Sweep, start: int, weights: Array, terms: tuple[int, ...], test: int) -> Any:
+    lanes = lanes_for(sweep.planes)
     total = splat(np.int32(0), lanes)
     for term in range(len(terms)):
         at = np.uint64(test * len(terms) + term)
-        total += convert(load(planes, start + offsets[at], lanes), np.int32) * weights[at]
+        total += (
+            convert(load(sweep.planes, start + sweep.offsets[at], lanes), np.int32) * weights[at]
+        )
     response = convert(total, np.float32)
-    if gains is not None:
-        response *= load(gains, start, lanes)
+    if sweep.has_gains:
+        response *= load(sweep.gains, start, lanes)
     return response
 
 
@@ -102,25 +115,13 @@ def _look_up_reals(tables: Array, start: int, size: int, codes: Any) -> Any:
     return found
 
 
-@inlined
-def lay_out(probes: Array, height: int, width: int) -> tuple[Array, Array]:
-    """Each term's offset in the flat planes, and its weight."""
-    terms = probes.reshape(-1)
-    offsets, weights = np.empty(len(terms) // 4, np.int32), np.empty(len(terms) // 4, np.int32)
-    for term in range(len(offsets)):
-        plane_row = terms[4 * term + PLANE] * height + terms[4 * term + ROW]
-        offsets[term] = plane_row * width + terms[4 * term + COLUMN]
-        weights[term] = terms[4 * term + WEIGHT]
-    return offsets, weights
-
-
-@kernel
-def _scan(
-    planes: Array,
-    gains: Array | None,
-    height: int,
-    width: int,
-    area: tuple[int, int, int, int],
+@bare_kernel
+def scan(
+    sweep: Sweep,
+    start: int,
+    end: int,
+    first_learner: int,
+    learners: int,
     bits: tuple[int, ...],
     terms: tuple[int, ...],
     probes: Array,
@@ -130,27 +131,31 @@ def _scan(
     real_tables: Array | None,
     floors: Array,
     restarts: Array,
-) -> tuple[Array, int]:
-    lanes, table_size = lanes_for(planes), 1 << len(bits)
-    top, bottom, left, right = area
-    end = max((bottom - 1) * width + right, lanes)
-    wanted = np.zeros(end, np.uint8)
-    for row in range(top, bottom):
-        wanted[row * width + left : row * width + right] = 1
-    offsets, weights = lay_out(probes, height, width)
+) -> tuple[int, int, int]:
+    """Run the wanted windows from place `start` until `end`, or until there is no room for more.
 
-    places, totals = np.empty(end, np.int32), np.empty(end + lanes, floors.dtype)
+    The last arguments are a `PackedCascades`. Returns the place to go on from, the number of
+    survivors, and the table look-ups that live windows needed.
+    """
+    planes, offsets, places, raw_scores = (
+        sweep.planes,
+        sweep.offsets,
+        sweep.places,
+        sweep.raw_scores,
+    )
+    lanes, table_size, first_test = lanes_for(planes), 1 << len(bits), first_learner * len(bits)
+    weights = flat(probes[WEIGHT])[first_test * len(terms) :]
+    floors, restarts = floors[first_learner:], restarts[first_learner:]
+    if byte_tests is not None:
+        own_tests = byte_tests[2 * first_test :]
     found = lookups = 0
     zero = convert(splat(np.int8(0), lanes), floors.dtype)
-    for first_new in range(top * width + left, end, lanes):
-        # The last register steps back to stay inside the planes, and skips what was done.
-        start = min(first_new, end - lanes)
-        repeated = np.uint64(first_new - start)
-        alive = bitmask(load(wanted, start, lanes) > 0) >> repeated << repeated
-        if gains is not None:
-            alive &= bitmask(load(gains, start, lanes) > 0)
+    while start < end and found + lanes <= len(places):
+        alive = bitmask(load(sweep.wanted, start, lanes) > 0)
+        if sweep.has_gains:
+            alive &= bitmask(load(sweep.gains, start, lanes) > 0)
         stage_sum = earlier_stages = zero
-        for learner in range(len(floors)):
+        for learner in range(learners):
             if not alive:
                 break
             lookups += count_bits(alive)
@@ -158,29 +163,26 @@ def _scan(
             for bit in range(len(bits)):
                 test = learner * len(bits) + bit
                 if byte_tests is not None:
-                    passed = _passes_in_bytes(planes, start, offsets, byte_tests, test)
+                    passed = _passes_in_bytes(planes, start, offsets, own_tests, test)
                 if thresholds is not None:
-                    response = _response(planes, gains, start, offsets, weights, terms, test)
-                    passed = response > thresholds[np.uint64(test)]
+                    response = _response(sweep, start, weights, terms, test)
+                    passed = response > thresholds[np.uint64(first_test + test)]
                 codes = where(passed, codes + (1 << bit), codes)
             if restarts[learner]:
                 earlier_stages, stage_sum = earlier_stages + stage_sum, zero
+            table = (first_learner + learner) * table_size
             if byte_tables is not None:
-                entries = _look_up_bytes(byte_tables, learner * table_size, table_size, codes)
+                entries = _look_up_bytes(byte_tables, table, table_size, codes)
                 stage_sum += convert(entries, floors.dtype)
             if real_tables is not None:
-                stage_sum += _look_up_reals(real_tables, learner * table_size, table_size, codes)
+                stage_sum += _look_up_reals(real_tables, table, table_size, codes)
             alive &= bitmask(stage_sum >= floors[learner])
         if alive:
             stored = found
-            store(totals, stored, earlier_stages + stage_sum)
+            store(raw_scores, stored, earlier_stages + stage_sum)
             for lane in range(lanes):
                 if alive >> np.uint64(lane) & np.uint64(1):
-                    places[found], totals[found] = start + lane, totals[stored + lane]
+                    places[found], raw_scores[found] = start + lane, raw_scores[stored + lane]
                     found += 1
-
-    survivors = np.empty((found, 3))
-    for index in range(found):
-        survivors[index, 0], survivors[index, 1] = divmod(places[index], width)
-        survivors[index, 2] = totals[index]
-    return survivors, lookups
+        start += lanes
+    return start, found, lookups

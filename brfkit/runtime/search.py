@@ -1,216 +1,179 @@
-"""Running views over a pyramid: which windows there are, and which of them survive."""
+"""The search: every view's cascade over every level of the pyramid, a band at a time."""
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Any
 
-import attrs
 import numpy as np
 
-from brfkit.errors import SpecError
-from brfkit.model.frame import Frame
-from brfkit.model.view import MAX_ENLARGEMENT, View
-from brfkit.model.window import Window
-from brfkit.runtime.box_regression import shifts
-from brfkit.runtime.program import program_of
-from brfkit.runtime.pyramid import Pyramid, nearest_level, shrink_at
-from brfkit.runtime.scan import scan_planes
-from brfkit.support.arrays import Array, Bytes, Floats
-from brfkit.support.parallel import ordered_map
+from brfkit.kernels.jit import bare_kernel, jitable
+from brfkit.kernels.simd import BYTE_LANES
+from brfkit.kernels.workspace import ALIGNMENT, claim, flat, take
+from brfkit.model.cascade import WEIGHT
+from brfkit.model.feature_kernel import feature_scratch_bytes, fill_gains, fill_planes
+from brfkit.runtime.bands import NO_BAND, Band, next_band, shares_planes, windows_on
+from brfkit.runtime.box_regression import edge_shifts
+from brfkit.runtime.candidates import COUNT, NEXT_TASK, STOP
+from brfkit.runtime.octaves import Octaves, octave
+from brfkit.runtime.program import Program
+from brfkit.runtime.resample import MAX_RATIO, resample, resample_bytes
+from brfkit.runtime.scan import Sweep, locate_terms, mark_windows, scan
+from brfkit.runtime.windows import LEVEL_SHIFT, VIEW_SHIFT, window_box
+from brfkit.support.arrays import Array, Bytes
 
-_BAND_CELLS = 100_000
-"""Levels are scanned in bands of about this many cells, which bounds memory and stays in cache."""
-_CELLS_FOR_A_THREAD = 150_000
-"""With less work than this, starting a thread costs more than it saves."""
-
-
-class Grid(NamedTuple):
-    """The windows of one level, by their top left cell. Cell (0, 0) is at the image's corner."""
-
-    level: int
-    rows: range
-    columns: range
+_SURVIVORS = 4 * BYTE_LANES
+"""The scanner hands over its survivors when it has nearly this many."""
+_SURVIVOR_BYTES = 4 + 8 + 4 * 8 + 4 + 4
 
 
-@attrs.frozen(eq=False)
-class Hits:
-    """The windows that survive a cascade, ordered by level, row and column.
-
-    places: int (n, 3) level, row and column. raw_scores: (n,) sums of look-ups.
-    shifts: (n, 4) from the view's box regression, or (n, 0) if it has none.
-    windows, lookups: how many windows were scanned, and the table look-ups that they needed.
-    """
-
-    places: Array
-    raw_scores: Floats
-    shifts: Floats
-    windows: int
-    lookups: int
-
-
-def level_range(window: Window, levels_per_octave: int, min_size: float, max_size: float) -> range:
-    """The levels nearest to each object size in the range."""
-    if min_size * MAX_ENLARGEMENT < window.box_side:
-        raise SpecError(
-            f"min_size: {min_size:g} px is too small for a window made for {window.box_side:.0f} "
-            f"px. The least is {math.ceil(window.box_side / MAX_ENLARGEMENT)}."
-        )
-    first, last = (
-        nearest_level(size / window.box_side, levels_per_octave) for size in (min_size, max_size)
+@jitable
+def _band_shapes(band: Band, view: Any) -> tuple[tuple[int, int, int], tuple[int, int, int]]:
+    """Of a band's pixels and of its planes."""
+    height, width = (
+        band.rows * view.cell + 2 * view.margin,
+        band.columns * view.cell + 2 * view.margin,
     )
-    return range(first, last + 1)
+    rows, columns = band.rows + view.spare_rows, band.columns + view.spare_columns
+    return (view.channels, height, width), (view.plane_count, rows, columns)
 
 
-def grids(
-    window: Window,
-    size: tuple[int, int],
-    levels_per_octave: int,
-    min_size: float,
-    max_size: float | None = None,
-) -> list[Grid]:
-    """The windows of each level that has any, for an image of (height, width)."""
-    found, largest = [], min(max_size or math.inf, 2 * max(size))
-    for level in level_range(window, levels_per_octave, min_size, largest):
-        shrink = shrink_at(level, levels_per_octave)
-        if size[0] * 2 < window.box_height * shrink or size[1] * 2 < window.box_width * shrink:
-            break
-        rows, columns = (
-            range(
-                -window.overhang, int(length / shrink / window.cell) - cells + window.overhang + 1
-            )
-            for length, cells in zip(size, (window.rows, window.columns), strict=True)
+@jitable
+def search_needs(
+    program: Program, feature: Any, has_gains: bool, octaves: Octaves, band_cells: int
+) -> tuple[int, int]:
+    """The scratch memory that `search` needs, and the cells of all bands."""
+    terms_a_learner = len(program.cascades.bits) * len(program.cascades.terms)
+    terms = 0
+    for view in program.views:
+        terms = max(
+            terms, view.learners * terms_a_learner + view.probes * program.box_probes.shape[2]
         )
-        if rows and columns:
-            found.append(Grid(level, rows, columns))
-    return found
+    most = cells = 0
+    band = next_band(NO_BAND, program, octaves, band_cells)
+    while band.leader >= 0:
+        view = program.views[band.leader]
+        (channels, height, width), (count, rows, columns) = _band_shapes(band, view)
+        plane = rows * columns + BYTE_LANES
+        held = (
+            channels * height * width
+            + (count * program.plane_type.itemsize + 4 * has_gains) * plane
+        )
+        passing = max(
+            resample_bytes(octaves.width, width),
+            feature_scratch_bytes(feature, channels, height, width, view.cell),
+            plane + 4 * terms + _SURVIVORS * _SURVIVOR_BYTES + 8 * ALIGNMENT,
+        )
+        most, cells = max(most, held + passing + 3 * ALIGNMENT), cells + band.rows * band.columns
+        band = next_band(band, program, octaves, band_cells)
+    return most, cells
 
 
-def boxes_at(
-    places: Array, window: Window, levels_per_octave: int, shifts: Floats | None = None
-) -> Floats:
-    """The object's box, in image pixels, for windows given as (n, 3) level, row and column."""
-    centre = places[:, 2:0:-1] * window.cell + (window.width / 2, window.height / 2)
-    half = window.box_width / 2, window.box_height / 2
-    boxes = np.concatenate((centre - half, centre + half), axis=1)
-    if shifts is not None and shifts.size:
-        boxes += shifts * ((window.box_width, window.box_height) * 2)
-    return np.asarray(boxes * 2.0 ** (places[:, :1] / levels_per_octave))
-
-
-def _pixels_under(
-    pyramid: Pyramid, frame: Frame, shrink: float, top: int, left: int, rows: int, columns: int
-) -> Bytes:
-    """The pixels of a block of cells of one level, with the feature's margin."""
-    cell, margin = frame.window.cell, frame.margin
-    return pyramid.region(
-        shrink,
-        frame.window.channels,
-        top * cell - margin,
-        left * cell - margin,
-        rows * cell + 2 * margin,
-        columns * cell + 2 * margin,
+@bare_kernel
+def _add_candidates(
+    sweep: Sweep,
+    found: int,
+    view: Any,
+    first_number: int,
+    band: Band,
+    plane_shape: tuple[int, int, int],
+    shrink: float,
+    grid_columns: int,
+    box_probes: Array,
+    box_coefficients: Array,
+    counters: Array,
+    candidates: Array,
+    scratch: Bytes,
+) -> None:
+    """List the scanner's survivors as boxes. If there is no room they are only counted."""
+    first = claim(counters, COUNT, found)
+    if first + found > len(candidates):
+        return
+    weights = box_probes[WEIGHT, view.first_probe : view.first_probe + view.probes]
+    offsets, scratch = take(scratch, weights.shape, np.int32)
+    shifts, scratch = take(scratch, (4, found), np.float64)
+    locate_terms(box_probes, view.first_probe, plane_shape[1], plane_shape[2], flat(offsets))
+    edge_shifts(
+        sweep, offsets, weights, box_coefficients[view.first_coefficient :], shifts, scratch
     )
+    for index in range(found):
+        row, column = divmod(sweep.places[index], plane_shape[2])
+        row, column, box = row + band.top, column + band.left, candidates[first + index]
+        x1, y1, x2, y2 = window_box(view, row, column)
+        box.x1 = (x1 + shifts[0, index] * view.box_width) * shrink
+        box.y1 = (y1 + shifts[1, index] * view.box_height) * shrink
+        box.x2 = (x2 + shifts[2, index] * view.box_width) * shrink
+        box.y2 = (y2 + shifts[3, index] * view.box_height) * shrink
+        box.score, box.label = sweep.raw_scores[index], view.label
+        box.order = first_number + (row + view.overhang) * grid_columns + column + view.overhang
 
 
-class _Band(NamedTuple):
-    """A block of cells whose planes some views share, and each view's windows within it."""
-
-    level: int
-    block: tuple[int, int, int, int]
-    windows: list[tuple[int, range, range]]
-
-
+@jitable
 def search(
-    pyramid: Pyramid,
-    views: Sequence[View],
-    levels_per_octave: int,
-    min_size: float | None = None,
-    max_size: float | None = None,
-    threads: int = 1,
-) -> list[Hits]:
-    """The survivors of each view. The result does not depend on `threads` or on other views."""
-    requests = tuple((view.frame, min_size or view.min_size) for view in views)
-    size = pyramid.height, pyramid.width
-    bands, cells = _plan(requests, size, levels_per_octave, max_size)
+    program: Program,
+    feature: Any,
+    has_gains: bool,
+    octaves: Octaves,
+    band_cells: int,
+    counters: Array,
+    candidates: Array,
+    scratch: Bytes,
+) -> tuple[int, int]:
+    """Scan the bands that this thread claims. Returns their windows, and the look-ups made."""
+    cascades, windows, lookups = program.cascades, 0, 0
+    band, number = next_band(NO_BAND, program, octaves, band_cells), 0
+    while not counters[STOP]:
+        claimed = claim(counters, NEXT_TASK, 1)
+        while number < claimed and band.leader >= 0:
+            band, number = next_band(band, program, octaves, band_cells), number + 1
+        if band.leader < 0:
+            break
 
-    def scan_band(band: _Band) -> list[tuple[Array, int]]:
-        frame = views[band.windows[0][0]].frame
-        image = _pixels_under(pyramid, frame, shrink_at(band.level, levels_per_octave), *band.block)
-        planes = frame.planes(image)
-        return [_scan_view(views[index], image, planes, *area) for index, *area in band.windows]
+        leader, level = program.views[band.leader], band.level - program.lowest_level
+        cell, shrink = leader.cell, program.shrinks[level]
+        pixel_shape, plane_shape = _band_shapes(band, leader)
+        count, height, width = plane_shape
+        pixels, rest = take(scratch, pixel_shape, np.uint8)
+        planes, _ = take(rest, plane_shape, program.plane_type.dtype)
+        flat_planes, rest = take(
+            rest, count * height * width + BYTE_LANES, program.plane_type.dtype
+        )
+        gains, _ = take(rest, (height * has_gains, width), np.float32)
+        flat_gains, rest = take(rest, (height * width + BYTE_LANES) * has_gains, np.float32)
+        source, factor, _ = octave(octaves, band.level // program.levels_per_octave)
+        top, left = band.top * cell - leader.margin, band.left * cell - leader.margin
+        resample(source, min(shrink / factor, MAX_RATIO), top, left, pixels, rest)
+        fill_planes(feature, pixels, cell, planes, rest)
 
-    found: list[list[Array]] = [[np.empty((0, 7 if view.regression else 3))] for view in views]
-    origins: list[list[tuple[int, ...]]] = [[(0, 0, 0)] for _ in views]
-    windows, lookups = [0] * len(views), [0] * len(views)
-    threads = min(threads, 1 + cells // _CELLS_FOR_A_THREAD)
-    for band, results in zip(bands, ordered_map(scan_band, bands, threads), strict=True):
-        for (index, rows, columns), (survivors, count) in zip(band.windows, results, strict=True):
-            found[index].append(survivors)
-            origins[index].append((band.level, *band.block[:2]))
-            windows[index] += len(rows) * len(columns)
-            lookups[index] += count
-    hits = []
-    for index, blocks in enumerate(found):
-        survivors = np.concatenate(blocks)
-        places = np.repeat(origins[index], [len(block) for block in blocks], axis=0)
-        places[:, 1:] += survivors[:, :2].astype(np.int64)
-        hits.append(Hits(places, survivors[:, 2], survivors[:, 3:], windows[index], lookups[index]))
-    return hits
-
-
-def _scan_view(
-    view: View, image: Bytes, planes: Array, rows: range, columns: range
-) -> tuple[Array, int]:
-    """As `scan_planes`, with four more columns of shifts if the view has a box regression."""
-    gains = view.frame.gains(image)
-    survivors, lookups = scan_planes(program_of(view), planes, gains, rows, columns)
-    if view.regression is None:
-        return survivors, lookups
-    if not len(survivors):
-        return survivors.reshape(0, 7), lookups
-    return np.hstack(
-        [
-            survivors,
-            shifts(planes, gains, survivors, view.regression.probes, view.regression.coefficients),
-        ]
-    ), lookups
-
-
-@lru_cache(maxsize=64)
-def _plan(
-    requests: tuple[tuple[Frame, float], ...],
-    size: tuple[int, int],
-    levels_per_octave: int,
-    max_size: float | None,
-) -> tuple[list[_Band], int]:
-    """The bands to scan, and their cells in all. Views with the same planes share bands."""
-    sharing: dict[tuple[object, ...], list[tuple[int, Window, Grid]]] = defaultdict(list)
-    for index, (frame, min_size) in enumerate(requests):
-        window = frame.window
-        for grid in grids(window, size, levels_per_octave, min_size, max_size):
-            sharing[grid.level, frame.planes_key].append((index, window, grid))
-    levels = sorted(sharing.values(), key=lambda members: members[0][2].level)
-    bands = [band for members in levels for band in _bands(members)]
-    return bands, sum(band.block[2] * band.block[3] for band in bands)
-
-
-def _bands(members: list[tuple[int, Window, Grid]]) -> Iterator[_Band]:
-    first_row = min(grid.rows.start for _, _, grid in members)
-    row_count = max(grid.rows.stop for _, _, grid in members) - first_row
-    left = min(grid.columns.start for _, _, grid in members)
-    width = max(grid.columns.stop + window.columns - 1 for _, window, grid in members) - left
-    # Neighbouring bands overlap by a window, so they must be several windows tall.
-    tallest = max(window.rows for _, window, _ in members)
-    band_count = math.ceil(row_count / max(_BAND_CELLS // width, 8 * tallest))
-    step = math.ceil(row_count / band_count)
-    for top in range(first_row, first_row + row_count, step):
-        windows, height = [], 0
-        for index, window, grid in members:
-            rows = range(max(grid.rows.start - top, 0), min(grid.rows.stop - top, step))
-            if rows:
-                columns = range(grid.columns.start - left, grid.columns.stop - left)
-                windows.append((index, rows, columns))
-                height = max(height, rows.stop + window.rows - 1)
-        yield _Band(members[0][2].level, (top, left, height, width), windows)
+        for index in range(band.leader, len(program.views)):
+            view = program.views[index]
+            rows, columns = windows_on(view, band.level, shrink, octaves)
+            top, left = max(-view.overhang - band.top, 0), -view.overhang - band.left
+            bottom = min(rows - view.overhang - band.top, band.step)
+            if not (rows and bottom > top and shares_planes(view, leader)):
+                continue
+            if has_gains:
+                fill_gains(
+                    feature, pixels, cell, view.rows * cell, view.columns * cell, gains, rest
+                )
+            terms = view.learners * len(cascades.bits) * len(cascades.terms)
+            wanted, free = take(rest, height * width + BYTE_LANES, np.uint8)
+            offsets, free = take(free, terms, np.int32)
+            places, free = take(free, _SURVIVORS, np.int32)
+            raw_scores, free = take(free, _SURVIVORS, cascades.floors.dtype)
+            sweep = Sweep(flat_planes, has_gains, flat_gains, wanted, offsets, places, raw_scores)
+            mark_windows(wanted, width, top, bottom, left, left + columns)
+            locate_terms(
+                cascades.probes, view.first_learner * len(cascades.bits), height, width, offsets
+            )
+            start, end = top * width + left, (bottom - 1) * width + left + columns
+            windows += (bottom - top) * columns
+            while start < end:
+                start, found, made = scan(
+                    sweep, start, end, view.first_learner, view.learners, *cascades[:]
+                )
+                lookups += made
+                if found:
+                    first_number = (index << VIEW_SHIFT) + (level << LEVEL_SHIFT)
+                    _add_candidates(
+                        sweep, found, view, first_number, band, plane_shape, shrink, columns,
+                        program.box_probes, program.box_coefficients, counters, candidates, free,
+                    )  # fmt: skip
+    return windows, lookups

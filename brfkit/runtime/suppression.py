@@ -1,106 +1,153 @@
-"""From surviving windows to one box an object.
+"""From many overlapping candidates to one box for each object.
 
-1. Best first, a window is kept unless its IoU with a kept one is above the overlap limit.
-2. A kept window that lies almost wholly inside a better kept one is a part of it, and is dropped.
-3. Each remaining box becomes the weighted mean of the windows that overlap it closely.
+1. Best first, a candidate is kept unless its IoU with a kept one is above the overlap limit.
+2. In the final pass, a kept one that lies almost wholly inside a better kept one is taken for a
+   part of it, and is dropped.
+3. With voting, each remaining box becomes the weighted mean of those that overlap it closely.
 
-Each step compares one kept box with the other windows, so ONNX needs no n x n matrix either.
+Each step compares one kept box with the other candidates, so ONNX needs no n x n matrix either.
 """
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.kernels.jit import inlined, kernel
-from brfkit.model.scan_settings import ScanSettings
-from brfkit.support.arrays import Array, Floats
+from brfkit.kernels.jit import bare_kernel, inlined
+from brfkit.kernels.workspace import take
+from brfkit.runtime.rotated_overlap import shared_area
+from brfkit.support.arrays import Array, Bytes
 
 # Windows on a grid overlap by simple fractions. These limits avoid them, so that no decision
 # hangs on how a runtime rounds.
 PART_SHARE = 0.8013
 VOTE_OVERLAP = 0.5013
 
+SUPPRESSION_BYTES = 4 + 4 + 16 + 32 + 1
+"""The scratch memory that `suppress` needs for each candidate."""
 
-def suppress(boxes: Floats, totals: Floats, settings: ScanSettings) -> tuple[Array, Floats]:
-    """The indices of the windows that stay, best first, and their voted boxes.
+_SUPPRESSED, _PART = 1, 2
 
-    Equal totals rank in the order given.
+
+class Rules(NamedTuple):
+    """overlap: the IoU above which the weaker of two candidates goes.
+
+    least_score: weaker candidates are not kept, but they vote.
+    is_oriented: whether to compare oriented boxes instead of upright ones.
     """
-    if not len(boxes):
-        return np.empty(0, np.int64), np.empty((0, 4))
-    order = np.argsort(-totals, kind="stable")
-    kept, voted = _suppress(boxes[order], totals[order], float(settings.overlap))
-    return order[kept], voted if settings.voting else boxes[order[kept]]
+
+    overlap: float
+    least_score: float
+    drops_parts: bool
+    votes: bool
+    is_oriented: bool
+
+
+class _Grid(NamedTuple):
+    """Square buckets over the candidates. `members[starts[b] : starts[b + 1]]` lie in bucket b."""
+
+    left: float
+    top: float
+    side: float
+    rows: int
+    columns: int
+    starts: Array
+    members: Array
 
 
 @inlined
-def _bucket(position: float, origin: float, side: float, count: int) -> int:
-    return min(max(int((position - origin) / side), 0), count - 1)
+def _bucket(offset: float, side: float, count: int) -> int:
+    return int(min(max(offset / side, 0.0), count - 1.0))
 
 
 @inlined
-def _file_by_centre(boxes: Floats) -> tuple[Array, Array, tuple[float, float, float], int, int]:
-    """Sort boxes into a grid of buckets: the order, each bucket's start, and the grid's shape."""
-    left, top, right, bottom = boxes[0, 0], boxes[0, 1], boxes[0, 2], boxes[0, 3]
-    for index in range(len(boxes)):
-        left, top = min(left, boxes[index, 0]), min(top, boxes[index, 1])
-        right, bottom = max(right, boxes[index, 2]), max(bottom, boxes[index, 3])
-    side = np.sqrt((right - left) * (bottom - top) / len(boxes))
-    rows, columns = int((bottom - top) / side) + 1, int((right - left) / side) + 1
-    buckets, starts = np.empty(len(boxes), np.int64), np.zeros(rows * columns + 1, np.int64)
-    for index in range(len(boxes)):
-        row = _bucket((boxes[index, 1] + boxes[index, 3]) / 2, top, side, rows)
-        column = _bucket((boxes[index, 0] + boxes[index, 2]) / 2, left, side, columns)
-        buckets[index] = row * columns + column
-        starts[row * columns + column] += 1
+def _file_by_centre(candidates: Array, scratch: Bytes) -> tuple[_Grid, Bytes]:
+    count, left, top, right, bottom = len(candidates), np.inf, np.inf, -np.inf, -np.inf
+    for box in candidates:
+        left, top = min(left, box.x1), min(top, box.y1)
+        right, bottom = max(right, box.x2), max(bottom, box.y2)
+    width, height = right - left, bottom - top
+    # This many buckets at the most: count for the area, and as many again along each side.
+    side = max(math.sqrt(width * height / count), width / count, height / count)
+    rows, columns = _bucket(height, side, count) + 1, _bucket(width, side, count) + 1
+    buckets, scratch = take(scratch, count, np.int32)
+    members, scratch = take(scratch, count, np.int32)
+    starts, scratch = take(scratch, rows * columns + 1, np.int32)
+    for bucket in range(len(starts)):
+        starts[bucket] = 0
+    for index, box in enumerate(candidates):
+        row = _bucket((box.y1 + box.y2) / 2 - top, side, rows)
+        buckets[index] = row * columns + _bucket((box.x1 + box.x2) / 2 - left, side, columns)
+        starts[buckets[index]] += 1
     for bucket in range(rows * columns):
         starts[bucket + 1] += starts[bucket]
-    order = np.empty(len(boxes), np.int64)
-    for index in range(len(boxes)):
+    for index in range(count):
         starts[buckets[index]] -= 1
-        order[starts[buckets[index]]] = index
-    return order, starts, (left, top, side), rows, columns
+        members[starts[buckets[index]]] = index
+    return _Grid(left, top, side, rows, columns, starts, members), scratch
 
 
-@kernel
-def _suppress(boxes: Floats, totals: Floats, overlap: float) -> tuple[Array, Floats]:
+@bare_kernel
+def suppress(candidates: Array, rules: Rules, scratch: Bytes) -> None:
+    """Set `is_kept` of candidates that are sorted best first, and vote on the kept ones' boxes."""
+    count = len(candidates)
+    if not count:
+        return
     # A kept box meets only its neighbours in the grid, so time stays linear in crowded images.
-    order, starts, (left, top, side), rows, columns = _file_by_centre(boxes)
-    filed = np.empty_like(boxes)
-    for place, index in enumerate(order):
-        for edge in range(4):
-            filed[place, edge] = boxes[index, edge]
-    suppressed, is_part = np.zeros(len(boxes), np.bool_), np.zeros(len(boxes), np.bool_)
-    kept, voted = np.empty(len(boxes), np.int64), np.zeros_like(boxes)
-    found = 0
+    grid, scratch = _file_by_centre(candidates, scratch)
+    filed, scratch = take(scratch, (count, 4), np.float64)
+    voted, scratch = take(scratch, 4, np.float64)
+    flags, _ = take(scratch, count, np.uint8)
+    for place in range(count):
+        box = candidates[grid.members[place]]
+        filed[place, 0], filed[place, 1], filed[place, 2], filed[place, 3] = (
+            box.x1,
+            box.y1,
+            box.x2,
+            box.y2,
+        )
+        flags[place] = box.is_kept = 0
+
     # How far outside a box, in its own sides, the centre of one that overlaps it enough can lie.
-    reach = 0.5 / min(overlap, VOTE_OVERLAP) - 1 + 1e-9
-    for best in range(len(boxes)):
-        if suppressed[best]:
+    reach = (
+        0.5
+        / (min(rules.overlap, VOTE_OVERLAP) if rules.votes or rules.drops_parts else rules.overlap)
+        - 1
+        + 1e-9
+    )
+    reach += rules.is_oriented
+    for best, box in enumerate(candidates):
+        if flags[best] & _SUPPRESSED or box.score < rules.least_score:
             continue
-        x1, y1, x2, y2 = boxes[best, 0], boxes[best, 1], boxes[best, 2], boxes[best, 3]
-        beside, beyond, votes = reach * (x2 - x1), reach * (y2 - y1), 0.0
-        first = _bucket(x1 - beside, left, side, columns)
-        last = _bucket(x2 + beside, left, side, columns)
-        first_row = _bucket(y1 - beyond, top, side, rows)
-        for row in range(first_row, _bucket(y2 + beyond, top, side, rows) + 1):
-            for place in range(starts[row * columns + first], starts[row * columns + last + 1]):
+        box.is_kept = not (rules.drops_parts and flags[best] & _PART)
+        x1, y1, x2, y2 = box.x1, box.y1, box.x2, box.y2
+        beside, beyond = reach * (x2 - x1), reach * (y2 - y1)
+        first = _bucket(x1 - beside - grid.left, grid.side, grid.columns)
+        last = _bucket(x2 + beside - grid.left, grid.side, grid.columns)
+        first_row = _bucket(y1 - beyond - grid.top, grid.side, grid.rows)
+        votes = voted[0] = voted[1] = voted[2] = voted[3] = 0.0
+        for row in range(first_row, _bucket(y2 + beyond - grid.top, grid.side, grid.rows) + 1):
+            starts = grid.starts[row * grid.columns :]
+            for place in range(starts[first], starts[last + 1]):
                 across = min(x2, filed[place, 2]) - max(x1, filed[place, 0])
                 down = min(y2, filed[place, 3]) - max(y1, filed[place, 1])
                 if across <= 0 or down <= 0:
                     continue
-                other, shared = order[place], across * down
+                other, shared, own_area = grid.members[place], across * down, (x2 - x1) * (y2 - y1)
                 area = (filed[place, 2] - filed[place, 0]) * (filed[place, 3] - filed[place, 1])
-                union = (x2 - x1) * (y2 - y1) + area - shared
+                if rules.is_oriented:
+                    shared = shared_area(box, candidates[other])
+                    own_area = float(box.length) * box.breadth
+                    area = float(candidates[other].length) * candidates[other].breadth
+                union = own_area + area - shared
                 if other > best:
-                    suppressed[other] |= shared > overlap * union
-                    is_part[other] |= shared > PART_SHARE * area
-                if shared > VOTE_OVERLAP * union and not is_part[best]:
-                    weight = max(totals[other], 0.0) + 1
+                    flags[other] |= _SUPPRESSED * (shared > rules.overlap * union)
+                    flags[other] |= _PART * (shared > PART_SHARE * area)
+                if rules.votes and (shared > VOTE_OVERLAP * union or other == best):
+                    weight = max(candidates[other].score, 0.0) + 1
                     votes += weight
                     for edge in range(4):
-                        voted[found, edge] += weight * filed[place, edge]
-        if not is_part[best]:
-            kept[found] = best
-            for edge in range(4):
-                voted[found, edge] /= votes
-            found += 1
-    return kept[:found], voted[:found]
+                        voted[edge] += weight * filed[place, edge]
+        if rules.votes:
+            box.x1, box.y1 = voted[0] / votes, voted[1] / votes
+            box.x2, box.y2 = voted[2] / votes, voted[3] / votes

@@ -78,11 +78,11 @@ def measure_detector(
 
 
 def scan_costs(detector: Detector, data: Dataset, protocol: Protocol) -> tuple[float, float]:
-    """Milliseconds an image on one thread, before suppression; and look-ups a window."""
+    """Milliseconds an image on one thread, and look-ups a window."""
 
-    def count(image: Bytes) -> list[tuple[int, int]]:
-        found = detector.search(image, protocol.min_size, protocol.max_size, threads=1)
-        return [(hits.windows, hits.lookups) for hits in found]
+    def count(image: Bytes) -> tuple[int, int]:
+        found = detector.find(image, protocol.min_size, protocol.max_size, threads=1)
+        return found.windows, found.lookups
 
     counts, seconds = timed_detections(count, data)
     windows, lookups = np.reshape(counts, (-1, 2)).sum(axis=0).tolist()

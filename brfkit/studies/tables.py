@@ -68,9 +68,9 @@ class TestTable(SourceTable):
     name: str = option("test", "What results call it.")
     min_size: float | Literal["auto"] = option("auto", "The smallest object sought.", 1, 1e9)
     max_size: float | Literal["auto"] = option("auto", "The largest object sought.", 1, 1e9)
-    rule: Rule = option("iou", "What makes a detection right.")  # noqa: RUF009
+    rule: Rule = option("iou", "What makes a detection right.")
     iou: float = option(0.5, "The overlap at which a detection is right.", 0.01, 1)
-    metric: Metric = option("ap", "The figure that ranks.")  # noqa: RUF009
+    metric: Metric = option("ap", "The figure that ranks.")
 
 
 @attrs.frozen
@@ -79,7 +79,7 @@ class _Items:
 
     text: str = option("")
     seed: int = option(0, low=0)
-    size: Size = option("all", low=1)  # noqa: RUF009
+    size: Size = option("all", low=1)
 
 
 def plain(value: Any) -> Any:

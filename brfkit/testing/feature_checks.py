@@ -15,8 +15,7 @@ from brfkit.model.scan_settings import ScanSettings
 from brfkit.model.view import View
 from brfkit.model.window import Window
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.program import program_of
-from brfkit.runtime.scan import scan_planes
+from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.arrays import Array, Bytes
 from brfkit.testing.comparing import require_same_in_onnx, untouched
 from brfkit.testing.failure import require
@@ -81,7 +80,9 @@ def check_crop_scores_as_scan(feature: Feature) -> None:
         image, view = _image(frame), _random_view(frame)
         rows, columns = frame.positions(image)
         planes, gains = frame.planes(image), frame.gains(image)
-        scanned, _ = scan_planes(program_of(view), planes, gains, range(rows), range(columns))
+        scanned, _ = PlaneScanner(view.cascade, view.frame.has_plain_bytes)(
+            planes, gains, range(rows), range(columns)
+        )
         cell = frame.window.cell
         crops = sliding_window_view(image, frame.patch_shape)[0, ::cell, ::cell]
         samples = Samples.from_patches(

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError
+from brfkit.media.tones import learn_tone_range
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed
 from brfkit.runtime.detector import Detector
@@ -42,7 +43,8 @@ def train(
     data, left_out = _without_rare_labels(as_dataset(data), progress)
     geometries = {label: choose_geometries(data, [label], spec) for label in data.labels}
     all_geometries = list(chain(*geometries.values()))
-    store = ImageStore.for_views(data, all_geometries, spec.scan.levels_per_octave)
+    tones = learn_tone_range([example.image for example in data])
+    store = ImageStore.for_views(data, all_geometries, spec.scan.levels_per_octave, tones)
     run = Run.start(spec, store, seed, threads, progress)
 
     tasks = [partial(train_label, run, label, geometries[label]) for label in data.labels]
@@ -62,6 +64,7 @@ def train(
         tuple(own.calibration for own in trained),
         tuple(view for own in trained for view in own.views),
         run.scan,
+        tones=tones,
         record_json=json.dumps(record),
         fingerprints=np.unique(fingerprints(data)),
     )

@@ -8,10 +8,11 @@ import attrs
 import numpy as np
 
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.media.images import read_pixels
+from brfkit.media.images import read_image
 from brfkit.model.frame import Frame
 from brfkit.model.window import MAX_CELLS, Window
-from brfkit.runtime.pyramid import nearest_level, shrink_at
+from brfkit.runtime.program import nearest_level, shrink_at
+from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Floats, Mask
 from brfkit.support.boxes import areas
 from brfkit.training.geometry import Geometry
@@ -153,7 +154,7 @@ def _in_colour(examples: Sequence[Example]) -> bool:
     checked = examples[::step]
     allowed_grey = len(checked) // 10
     for example in checked:
-        colour = read_pixels(example.image, 3)[1:, ::4, ::4]
+        colour = Pyramid.of(read_image(example.image)[::4, ::4], 3).octave(1)[0][1:]
         allowed_grey -= int(np.ptp(colour, axis=(1, 2)).max() < 3)
         if allowed_grey < 0:
             return False

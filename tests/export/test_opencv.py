@@ -16,8 +16,7 @@ from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.opencv import CascadeClassifier
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
-from brfkit.runtime.program import program_of
-from brfkit.runtime.scan import scan_planes
+from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.boxes import iou
 from brfkit.testing import generated_scenes
 from tests.helpers import QUICK, assert_same_detections, without_boxes
@@ -157,7 +156,11 @@ def test_opencv_decides_each_window_as_brfkit_does(
         for shift, contrast in np.ndindex(8, 6):
             patch = np.roll(face, shift, axis=shift % 2) // (contrast + 1)
             planes, gains = view.frame.planes(patch[None]), view.frame.gains(patch[None])
-            ours = len(scan_planes(program_of(view), planes, gains, range(1), range(1))[0])
+            ours = len(
+                PlaneScanner(view.cascade, view.frame.has_plain_bytes)(
+                    planes, gains, range(1), range(1)
+                )[0]
+            )
             # One more row and column keep OpenCV from losing the only window.
             theirs = rows(classifier.detectMultiScale(np.pad(patch, (0, 1)), 2, 0))
             decisions.append((ours, int([0, 0, window.width, window.height] in theirs)))

@@ -1,15 +1,20 @@
 """Untrained models and images from a seed, which reach corners that trained ones do not."""
 
+import attrs
 import numpy as np
 from PIL import Image
 
 from brfkit import Detector
 from brfkit.features.haar import Haar
+from brfkit.features.hog import Hog
 from brfkit.model.box_regression import BoxRegression
 from brfkit.model.calibration import Calibration
 from brfkit.model.cascade import Cascade, Split, WeakLearner
 from brfkit.model.frame import Frame
+from brfkit.model.layers import Convolution, Pooling, map_shapes
+from brfkit.model.patch import Patch
 from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.verification import ANGLE_OUTPUTS, Look, Network, Verification
 from brfkit.model.view import View
 from brfkit.model.window import Window
 
@@ -52,3 +57,44 @@ def random_view(rng, feature, label="thing"):
 
 def detector_of(views, *settings, **options):
     return Detector.of(views, ScanSettings(*settings, **options), Calibration(0.01))
+
+
+def random_convolution(rng, kernel, inputs, outputs, spread=30, **options):
+    """Its outputs stay within about `spread` of 0 for usual inputs."""
+    weights = rng.integers(-127, 128, (kernel, kernel, inputs, outputs), dtype=np.int8)
+    scale = spread / (73 * 40 * kernel * np.sqrt(inputs))
+    bias, size_weights = (
+        rng.integers(-500, 500, shape, np.int32) for shape in (outputs, (2, outputs))
+    )
+    scales = (scale * rng.uniform(0.5, 1.5, outputs)).astype(np.float32)
+    return Convolution(weights, bias, scales, size_weights // 20, **options)
+
+
+def random_network(rng, classes, orientation, feature):
+    """Strides, padding, both poolings and a residual sum, on odd numbers of channels."""
+    size, channels = int(rng.choice([12, 20, 36])), int(rng.choice([1, 3]))
+    patch = Patch(size, rng.uniform(1, 2), channels, int(rng.choice([2, 4])), feature)
+    (side, inputs), width = patch.input_shape, int(rng.choice([5, 32, 40]))
+    layers = [
+        Pooling("mean", 2, 1, 1),
+        random_convolution(rng, 3, inputs, width, stride=int(rng.choice([1, 2])), padding=1),
+        Pooling("max", 3, 2, 1),
+        random_convolution(rng, 3, width, width, padding=1),
+        random_convolution(rng, 1, width, width, source=3, addend=4, addend_scale=0.7),
+    ]
+    side = map_shapes(side, inputs, tuple(layers))[-1][0]
+    last = random_convolution(rng, side, width, classes + 4 + ANGLE_OUTPUTS[orientation], 1)
+    factors = np.where(np.arange(len(last.bias)) < classes, 3, 0.3).astype(np.float32)
+    factors[classes : classes + 4] = 0.1
+    return Network(patch, [*layers, attrs.evolve(last, scales=last.scales * factors)])
+
+
+def verified_detector(rng, orientation="none", classes=3):
+    """Two views that propose, and two looks: one at HOG planes and one at pixels."""
+    views = [attrs.evolve(random_view(rng, Hog(), None), regression=None) for _ in range(2)]
+    first, second = (random_network(rng, classes, orientation, own) for own in (Hog(), None))
+    looks = Look(first, 0.4513, carry=0.002), Look(second, 0.5513, least_score=-1.5, carry=0.3)
+    labels = tuple(f"class {index}" for index in range(classes))
+    calibrations = tuple(Calibration(rng.uniform(0.5, 2), rng.normal()) for _ in labels)
+    verification = Verification(looks, orientation, least_score=-2.0)
+    return Detector(labels, calibrations, tuple(views), ScanSettings(2), verification)

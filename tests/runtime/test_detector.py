@@ -10,7 +10,7 @@ from PIL import Image
 
 import brfkit
 from brfkit.features.hog import Hog
-from brfkit.runtime import search
+from brfkit.runtime import runner
 from brfkit.testing import generated_scenes
 from tests.helpers import assert_same_detections
 from tests.runtime.random_models import detector_of, random_image, random_view
@@ -22,14 +22,15 @@ def large():
     return example.image
 
 
-def test_threshold_only_filters(detector, large):
-    everything = detector.detect(large, threshold=0)
+def test_threshold_only_filters(large):
+    rng = np.random.default_rng(0)
+    detector = detector_of([random_view(rng, Hog(), label) for label in "ab"])
+    everything = detector.detect(large[:90, :90], threshold=0)
     assert (np.diff(everything.scores) <= 0).all()
-    assert 0 < everything.scores.min() < everything.scores.max() <= 1
-    for threshold, least in (None, detector.thresholds["face"]), (0.9, 0.9):
-        expected = everything.select(everything.scores >= least)
+    for threshold in None, *np.quantile(everything.scores, [0.2, 0.9], method="nearest").tolist():
+        expected = everything[everything.scores >= (threshold or 0.5)]
         assert 0 < len(expected) < len(everything)
-        assert_same_detections(detector.detect(large, threshold), expected)
+        assert_same_detections(detector.detect(large[:90, :90], threshold), expected)
 
 
 def test_sizes_choose_objects(detector):
@@ -55,13 +56,12 @@ def test_an_object_that_sticks_out_is_found(detector):
 def test_threads_and_bands_change_nothing(detector, large, monkeypatch):
     expected = detector.detect(large, 0, threads=1)
     assert_same_detections(detector.detect(large, 0, threads=3), expected)
-    monkeypatch.setattr(search, "_BAND_CELLS", 10**9)
-    search._plan.cache_clear()
+    monkeypatch.setattr(runner, "BAND_CELLS", 10**9)
     assert_same_detections(detector.detect(large, 0, threads=1), expected)
 
 
 def test_views_that_share_planes_find_what_they_would_alone(monkeypatch):
-    monkeypatch.setattr(search, "_BAND_CELLS", 1)
+    monkeypatch.setattr(runner, "BAND_CELLS", 1)
     rng = np.random.default_rng(0)
     views = tuple(random_view(rng, Hog(), label=str(index)) for index in range(9))
     assert len({view.frame.planes_key for view in views}) < len(views)

@@ -5,14 +5,13 @@ from hypothesis import strategies as st
 
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
-from brfkit.features.hog_planes import hog_planes
-from brfkit.media.images import read_pixels
 from brfkit.model.cascade import Cascade, Split, WeakLearner
-from brfkit.model.scan_settings import ScanSettings
-from brfkit.runtime.program import compile_cascade
-from brfkit.runtime.resample import halve, resample
-from brfkit.runtime.scan import scan_planes
-from brfkit.runtime.suppression import suppress
+from brfkit.runtime.candidates import CANDIDATE, close_ranks, sort
+from brfkit.runtime.outcomes import boxes_of
+from brfkit.runtime.plane_scanner import PlaneScanner
+from brfkit.runtime.pyramid import Pyramid
+from brfkit.runtime.resample import resample_patches
+from brfkit.runtime.suppression import Rules, suppress
 from tests.runtime import reference
 from tests.runtime.random_models import detector_of, random_cascade, random_image, random_view
 
@@ -23,9 +22,10 @@ lengths = st.integers(1, 150)
 @given(rngs, lengths, lengths, st.booleans(), st.sampled_from([1, 3]))
 def test_pixels_and_halving(rng, height, width, colour, channels):
     image = random_image(rng, height, width, colour)
-    pixels = read_pixels(image, channels)
-    np.testing.assert_array_equal(pixels, reference.pixels(image, channels))
-    np.testing.assert_array_equal(halve(pixels), reference.halve(pixels))
+    pyramid, expected = Pyramid.of(image, channels), reference.pixels(image, channels)
+    for number in range(min(height, width).bit_length()):
+        np.testing.assert_array_equal(pyramid.octave(2**number)[0], expected)
+        expected = reference.halve(expected)
 
 
 @given(rngs, lengths, lengths, st.floats(0.125, 1.999), st.tuples(lengths, lengths))
@@ -33,16 +33,20 @@ def test_resample(rng, height, width, ratio, size):
     image = rng.integers(0, 256, (2, height, width), dtype=np.uint8)
     region = *rng.integers(-40, 100, 2).tolist(), *size
     expected = reference.resample(image, ratio, *region)
-    np.testing.assert_array_equal(resample(image, ratio, *region), expected)
+    found = np.empty((1, 2, *size), np.uint8)
+    resample_patches(image, ratio, np.array([region[:2]]), found)
+    np.testing.assert_array_equal(found[0], expected)
 
 
 @given(rngs, st.integers(1, 14), st.integers(1, 80), st.sampled_from([2, 4]), st.booleans())
 def test_hog_planes(rng, rows, columns, cell, harsh):
     shape = (rows + 4) * cell + 2, (columns + 4) * cell + 2
-    image = read_pixels(random_image(rng, *shape, colour=True), int(rng.choice([1, 3])))
+    image = reference.pixels(random_image(rng, *shape, colour=True), rng.choice([1, 3])).astype(
+        np.uint8
+    )
     if harsh:
         image = np.where(image > 128, 255, 0).astype(np.uint8)
-    np.testing.assert_array_equal(hog_planes(image, cell), reference.hog_planes(image, cell))
+    np.testing.assert_array_equal(Hog().planes(image, cell), reference.hog_planes(image, cell))
 
 
 def test_hog_directions_point_uphill():
@@ -50,7 +54,7 @@ def test_hog_directions_point_uphill():
     for direction in range(8):
         dx, dy = np.rint([np.cos(direction * np.pi / 4), np.sin(direction * np.pi / 4)])
         ramp = (128 + 5 * (x * dx + y * dy)).astype(np.uint8)
-        assert np.flatnonzero(hog_planes(ramp[None], 2)[:8, 0, 0]).tolist() == [direction]
+        assert np.flatnonzero(Hog().planes(ramp[None], 2)[:8, 0, 0]).tolist() == [direction]
 
 
 @pytest.mark.parametrize(
@@ -74,11 +78,11 @@ def test_scan(kind, most_tests, real, rng, height, width):
         return terms
 
     cascade = random_cascade(rng, probes, rng.choice([2, 150]), most_tests, real=real)
-    program = compile_cascade(cascade, plain_bytes=kind != "gains")
-    assert (program.byte_tests is not None) == (kind == "pairs")
+    scanner = PlaneScanner(cascade, plain_bytes=kind != "gains")
+    assert (scanner.packed.byte_tests is not None) == (kind == "pairs")
     rows = range(int(rng.integers(height - 2)), height - 2)
     columns = range(int(rng.integers(width - 2)), width - 2)
-    found, lookups = scan_planes(program, planes, gains, rows, columns)
+    found, lookups = scanner(planes, gains, rows, columns)
 
     learners = list(cascade)
     results = {
@@ -97,7 +101,7 @@ def test_sums_beyond_sixteen_bits_do_not_wrap():
     split = Split([[[0, 0, 0, 1], [0, 0, 0, -1]]] * 5, np.zeros(5))
     cascade = Cascade.of([WeakLearner(split, np.full(32, 127, np.int8), floor=0)] * 300)
     planes = np.zeros((1, 1, 1), np.uint8)
-    found, _ = scan_planes(compile_cascade(cascade, True), planes, None, range(1), range(1))
+    found, _ = PlaneScanner(cascade, True)(planes, None, range(1), range(1))
     assert found.tolist() == [[0, 0, 127 * 300]]
 
 
@@ -106,7 +110,17 @@ def test_suppression(rng, count, overlap):
     corners = rng.integers(-20, rng.choice([10, 300]), (count, 2)).astype(float)
     boxes = np.hstack([corners, corners + 8 * 2 ** rng.uniform(0, 3, (count, 1)) * (1, 1.5)])
     totals = rng.integers(-5, 20, count).astype(float)
-    kept, voted = suppress(boxes, totals, ScanSettings(overlap=overlap))
+    candidates, scratch = np.zeros(count, CANDIDATE), np.empty(10_000, np.uint8)
+    candidates["x1"], candidates["y1"], candidates["x2"], candidates["y2"] = boxes.T
+    candidates["score"], candidates["order"], candidates["label"] = (
+        totals,
+        range(count),
+        range(count),
+    )
+    sort(candidates, False, scratch)
+    suppress(candidates, Rules(overlap, -np.inf, True, True, False), scratch)
+    candidates = candidates[: close_ranks(candidates)]
+    kept, voted = candidates["label"], boxes_of(candidates)
     expected = reference.suppress(boxes, totals, overlap)
     assert kept.tolist() == [index for index, _ in expected]
     np.testing.assert_allclose(voted, np.reshape([box for _, box in expected], (-1, 4)), atol=1e-9)

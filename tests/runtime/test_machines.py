@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import brfkit
-from brfkit.kernels.cache import _FilesNamedByKey
 from brfkit.kernels.simd import BYTE_LANES
 
 SCRIPT = """
@@ -59,13 +58,4 @@ def test_read_only_install_with_no_home(detector, unseen_scenes, tmp_path):
     nowhere = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "NUMBA_CACHE_DIR": ""}
     home, _ = run_elsewhere(tmp_path, detector, unseen_scenes.examples[0].image, **nowhere)
     assert home.parent == package
-    assert not list(tmp_path.rglob("*.nbi"))
-
-
-def test_processes_that_compile_at_once_do_not_mix_their_code(tmp_path, monkeypatch):
-    first, second = (_FilesNamedByKey(str(tmp_path), "kernel", 0) for _ in range(2))
-    monkeypatch.setattr(second, "_load_index", dict)
-    monkeypatch.setattr(second, "_save_index", lambda index: None)
-    first.save("uint8", "code for uint8")
-    second.save("int32", "code for int32")
-    assert first.load("uint8") == "code for uint8"
+    assert not list(tmp_path.rglob("*.nbc"))

@@ -9,14 +9,15 @@ import numpy as np
 
 from brfkit.model.graph import Tensor
 from brfkit.model.view import View
-from brfkit.runtime.program import program_of
+from brfkit.runtime.packed_cascades import pack_cascades
 
 _LEARNERS = 6
 
 
 def dense_count(view: View) -> int:
     """How many weak learners to run this way: only differences of bytes, in the first stage."""
-    if program_of(view).byte_tests is None or program_of(view).byte_tables is None:
+    packed = pack_cascades([view.cascade], view.frame.has_plain_bytes)
+    if packed.byte_tests is None or packed.byte_tables is None:
         return 0
     return min(_LEARNERS, len(view.cascade.stages()[0]))
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from brfkit.media.images import BRIGHTNESS_WEIGHTS
 from brfkit.model.graph import Tensor
+from brfkit.runtime.octaves import BRIGHTNESS_WEIGHTS
 
 
 def pixels_of(image: Tensor, channels: int) -> Tensor:
-    """As `read_pixels`, from uint8 (H, W, 1 or 3)."""
+    """As `fill_first_octave`, from uint8 (H, W, 1 or 3)."""
     planar = image.transpose(2, 0, 1).cast(np.float32)
 
     def from_grey() -> list[Tensor]:

@@ -9,7 +9,7 @@ from brfkit.exporters.onnx.probes import fetch, flat_offsets
 from brfkit.model.cascade import WEIGHT
 from brfkit.model.graph import Tensor
 from brfkit.model.view import View
-from brfkit.runtime.program import compile_cascade
+from brfkit.runtime.packed_cascades import pack_cascades
 from brfkit.support.arrays import Array
 
 _DENSE_WINDOWS = 2000
@@ -53,9 +53,9 @@ class _Blocks:
     """A view's arrays with a column for each weak learner, and the step that runs some."""
 
     def __init__(self, view: View, planes: Tensor, gains: Tensor | None) -> None:
-        graph, program = planes.graph, compile_cascade(view.cascade, plain_bytes=False)
+        graph, program = planes.graph, pack_cascades([view.cascade], plain_bytes=False)
         self.count, self.bits = count, bits = len(view.cascade), len(program.bits)
-        probes = program.probes.reshape(count, bits, -1, 4).transpose(3, 2, 1, 0)
+        probes = program.probes.reshape(4, count, bits, -1).transpose(0, 3, 2, 1)
         offsets = flat_offsets(probes, planes)
         self.terms = [(offsets.take(term), weights) for term, weights in enumerate(probes[WEIGHT])]
         self.thresholds = graph.constant(

@@ -11,8 +11,7 @@ from brfkit.exporters.onnx.regression import shifts
 from brfkit.exporters.onnx.scan import scan
 from brfkit.model.graph import Tensor
 from brfkit.model.view import View
-from brfkit.runtime.pyramid import shrink_at
-from brfkit.runtime.search import level_range
+from brfkit.runtime.program import level_range, shrink_at
 
 _LARGEST_SIDE = 2**20
 _BAND_CELLS, _BAND_WINDOWS = 60_000, 5

@@ -70,7 +70,7 @@ def refine(
     is_new = ~np.isin(given, detector.fingerprints)
 
     geometries = [Geometry(view.frame, view.min_size) for view in detector.views]
-    store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave)
+    store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave, detector.tones)
     workers = workers_for(spec, threads, progress or Progress())
     run = Run(spec, detector.scan, store, (), Stream(seed).child("refining"), workers)
     tasks = []

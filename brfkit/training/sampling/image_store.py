@@ -5,8 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.media.images import read_pixels
-from brfkit.runtime.pyramid import Pyramid, nearest_level, shrink_at
+from brfkit.media.images import read_image
+from brfkit.media.tones import ToneRange
+from brfkit.runtime.program import nearest_level, shrink_at
+from brfkit.runtime.pyramid import Pyramid
 from brfkit.training.geometry import Geometry
 from brfkit.training.sampling.scenes import NO_FOLD, Crop, Scene, boxes_of
 
@@ -16,27 +18,36 @@ _CACHE_BYTES = 300 * 2**20
 class ImageStore:
     """Keeps the first images that fit a fixed budget, and decodes the rest at each use."""
 
-    def __init__(self, data: Dataset, channels: int, max_scale: float) -> None:
+    def __init__(
+        self, data: Dataset, channels: int, max_scale: float, tones: ToneRange | None = None
+    ) -> None:
         """max_scale: as in `Pyramid`. Finer octaves than it needs are not kept."""
-        self.data, self._channels, self._max_scale = data, channels, max_scale
+        self.data, self._max_scale = data, max_scale
+        self.channels, self.tones = channels, tones
         self._kept: dict[Example, Pyramid] = {}
         self._room = _CACHE_BYTES
         self._lock = threading.Lock()
 
     @classmethod
     def for_views(
-        cls, data: Dataset, geometries: Iterable[Geometry], levels_per_octave: int
+        cls,
+        data: Dataset,
+        geometries: Iterable[Geometry],
+        levels_per_octave: int,
+        tones: ToneRange | None = None,
     ) -> "ImageStore":
         """A store with the channels and the detail that these views scan."""
         geometries = list(geometries)
         least_shrink = min(own.min_size / own.frame.window.box_side for own in geometries)
         shrink = shrink_at(nearest_level(least_shrink, levels_per_octave), levels_per_octave)
-        return cls(data, max(own.frame.window.channels for own in geometries), 1 / shrink)
+        return cls(data, max(own.frame.window.channels for own in geometries), 1 / shrink, tones)
 
     def pyramid(self, example: Example) -> Pyramid:
         pyramid = self._kept.get(example)
         if pyramid is None:
-            pyramid = Pyramid(read_pixels(example.image, self._channels), self._max_scale)
+            pyramid = Pyramid.of(
+                read_image(example.image, self.tones), self.channels, self._max_scale
+            )
             with self._lock:
                 if example not in self._kept and pyramid.nbytes <= self._room:
                     self._kept[example] = pyramid

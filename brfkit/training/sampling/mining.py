@@ -9,8 +9,9 @@ import numpy as np
 
 from brfkit.model.cascade import Cascade
 from brfkit.runtime.detector import Detector
-from brfkit.runtime.pyramid import Pyramid, shrink_at
-from brfkit.runtime.search import boxes_at, grids
+from brfkit.runtime.program import shrink_at
+from brfkit.runtime.pyramid import Pyramid
+from brfkit.runtime.windows import boxes_at, grids
 from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.support.boxes import best_similarity, iou, share_inside
 from brfkit.support.parallel import ordered_map

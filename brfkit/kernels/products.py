@@ -1,0 +1,79 @@
+"""Multiplying and adding in one instruction, which is nearly all that a network does."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from brfkit.kernels.processor import BYTE_LANES, FEATURES
+from brfkit.kernels.simd import emit_address, primitive
+from brfkit.kernels.vector import Vector, broadcast, call_llvm, shuffled
+
+WORD_LANES = BYTE_LANES // 4
+"""int32 or float32 values in a vector register."""
+
+_BITS = 8 * BYTE_LANES
+_I16, _I32 = ir.IntType(16), ir.IntType(32)
+_PAIR_PRODUCTS = {
+    512: ("avx512bw", "avx512.pmaddubs.w.512", "avx512.pmaddw.d.512"),
+    256: ("avx2", "avx2.pmadd.ub.sw", "avx2.pmadd.wd"),
+    128: ("ssse3", "ssse3.pmadd.ub.sw.128", "sse2.pmadd.wd"),
+}
+"""For each register width on x86: an extension, and its two steps from bytes to 32-bit sums."""
+
+
+@primitive
+def multiply_add(_: Any, sums: Any, vector: Any, factor: Any) -> Any:
+    """sums + vector * factor, for real lanes and a scalar factor. It may round once or twice."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        factors = broadcast(context, builder, values[2], factor, sums)
+        name = f"llvm.fmuladd.v{sums.lanes}f{sums.dtype.bitwidth}"
+        return call_llvm(builder, name, values[0].type, values[1], factors, values[0])
+
+    return sums(sums, sums, factor), emit
+
+
+@primitive
+def dot_add(_: Any, sums: Any, weights: Any, array: Any, start: Any) -> Any:
+    """int32 sums, with weights[4 * lane : 4 * lane + 4] @ array[start : start + 4] added to each.
+
+    Weights are int8, and the array's bytes must be below 128. Then they can be read as signed or
+    as unsigned, and two products fit 16 bits, so every processor's instruction gives the same.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        reading = types.none(array, types.intp)
+        address = emit_address(context, builder, reading, values[2:], 4)
+        word = builder.load(builder.bitcast(address, _I32.as_pointer()), align=1, typ=_I32)
+        words = broadcast(context, builder, word, types.int32, sums)
+        return _emit_dot(builder, values[0], builder.bitcast(words, values[1].type), values[1])
+
+    return sums(sums, Vector(types.int8, BYTE_LANES), array, types.intp), emit
+
+
+def _emit_dot(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
+    words, halves = sums.type, ir.VectorType(_I16, 2 * WORD_LANES)
+    if FEATURES & {"avx512vnni", "avxvnni"}:
+        operands = (builder.bitcast(vector, words) for vector in (inputs, weights))
+        return call_llvm(builder, f"llvm.x86.avx512.vpdpbusd.{_BITS}", words, sums, *operands)
+    if "dotprod" in FEATURES:
+        name = "llvm.aarch64.neon.sdot.v4i32.v16i8"
+        return call_llvm(builder, name, words, sums, inputs, weights)
+    extension, multiply_bytes, multiply_halves = _PAIR_PRODUCTS[_BITS]
+    if extension in FEATURES:
+        pairs = call_llvm(builder, f"llvm.x86.{multiply_bytes}", halves, inputs, weights)
+        ones = halves([1] * halves.count)
+        return builder.add(
+            sums, call_llvm(builder, f"llvm.x86.{multiply_halves}", words, pairs, ones)
+        )
+    wide = ir.VectorType(_I16, BYTE_LANES)
+    products = builder.mul(builder.sext(inputs, wide), builder.sext(weights, wide))
+    pairs = _add_neighbours(builder, products)
+    quads = _add_neighbours(builder, builder.sext(pairs, ir.VectorType(_I32, halves.count)))
+    return builder.add(sums, quads)
+
+
+def _add_neighbours(builder: Any, vector: Any) -> Any:
+    even, odd = (list(range(first, vector.type.count, 2)) for first in (0, 1))
+    return builder.add(shuffled(builder, vector, even), shuffled(builder, vector, odd))
