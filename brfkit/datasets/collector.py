@@ -176,7 +176,7 @@ class Collector:
     def _note_spellings(self, names: list[str]) -> None:
         first: dict[str, str] = {}
         for name in names:
-            if (other := first.setdefault(folded_name(name), name)) != name:
+            if (other := first.setdefault(folded_name(name).rstrip(".,;"), name)) != name:
                 self.problems.append(
                     f"{self.source}: {other!r} and {name!r} are read as two classes. "
                     "If they are one, spell them alike."

@@ -9,6 +9,7 @@ HEAD_BYTES = 2**16
 
 _CONTROL = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _EXTENSION = re.compile(r'(\.\w+)"?\s')
+_BEFORE_JSON = re.compile(r"\A(\s*(```|//)[^\r\n]*)*\s*")
 _XML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 
@@ -29,7 +30,7 @@ def head(file: Path) -> str:
 
 def json_object_head(file: Path) -> str:
     """The head of a file that opens a JSON object, and nothing for any other."""
-    start = head(file).lstrip()
+    start = _json_head(file)
     return start if start.startswith("{") else ""
 
 
@@ -46,5 +47,10 @@ def end_of_image_path(line: str) -> re.Match[str] | None:
 
 def json_list_head(file: Path) -> str:
     """The head of a file that opens a JSON list, and nothing for any other."""
-    start = head(file).lstrip()
+    start = _json_head(file)
     return start if start.startswith("[") else ""
+
+
+def _json_head(file: Path) -> str:
+    """A code fence or a comment on top does not hide the format, so that reading can report it."""
+    return _BEFORE_JSON.sub("", head(file))

@@ -62,18 +62,19 @@ def _label(region: Any, place: str) -> Label:
         return [number(shape[key], f"{place}, {key}") for key in keys]
 
     shape, name = region["shape_attributes"], _class(region.get("region_attributes", {}), place)
+    kind = shape["name"].strip().lower()
     if "all_points_x" in shape:
         xs, ys = shape["all_points_x"], shape["all_points_y"]
         if len(xs) != len(ys):
             raise DataError(f"{place}: there are {len(xs)} values of x, but {len(ys)} of y.")
         points = [number(value, place) for point in zip(xs, ys, strict=True) for value in point]
         label = Label.polygon(name, points, place)
-        return label if shape["name"] == "polygon" else label.not_an_outline(shape["name"])
-    if shape["name"] == "rect":
+        return label if kind == "polygon" else label.not_an_outline(kind)
+    if kind == "rect":
         x, y, width, height = numbers("x", "y", "width", "height")
         return Label(name, (x, y, x + width, y + height), place)
     x, y = numbers("cx", "cy")
-    if shape["name"] == "point":
+    if kind == "point":
         return Label(name, (x, y, x, y), place).not_an_outline("point")
     across, down = numbers("r", "r") if "r" in shape else numbers("rx", "ry")
     label = Label(name, (x - across, y - down, x + across, y + down), place)

@@ -218,3 +218,12 @@ def test_an_image_that_two_folders_label_is_left_out(tmp_path):
     formats.voc(tmp_path / "annotations", {"a.png": LABELS["b é.png"]})
     data = read_dataset(tmp_path)
     assert "a.png" not in contents(data) and "is also labelled by" in data.problems[0]
+
+
+@pytest.mark.parametrize("writer", [formats.labelme, formats.edge_impulse, formats.createml])
+@pytest.mark.parametrize("top", ["```json", "// my labels"])
+def test_a_line_above_json_is_named(writer, top, tmp_path):
+    file = write_set(writer, tmp_path)
+    write(file, f"{top}\n{file.read_text()}")
+    with pytest.raises(DataError, match=f"{file.name} is not valid JSON.*line 1"):
+        read_dataset(tmp_path)

@@ -59,9 +59,10 @@ def test_accents_are_one_class_however_they_are_encoded(read):
     assert data.counts() == {"é": 2}
 
 
-def test_labels_that_differ_only_in_case_are_reported(read):
-    data = read({"boxes.csv": f"{HEADER}a.png,cat,1,2,3,4\na.png,Cat,5,6,7,8"})
-    assert data.labels == ("Cat", "cat") and "two classes" in data.problems[0]
+@pytest.mark.parametrize("other", ["Cat", "cat."])
+def test_labels_that_are_spelt_nearly_alike_are_reported(read, other):
+    data = read({"boxes.csv": f"{HEADER}a.png,cat,1,2,3,4\na.png,{other},5,6,7,8"})
+    assert set(data.labels) == {"cat", other} and "two classes" in data.problems[0]
 
 
 def test_csv_files_are_splits(read):

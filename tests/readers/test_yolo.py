@@ -23,6 +23,7 @@ def write_splits(root, pattern):
         ("{split}/{kind}", "train: C:\\me\\train\\images\nval: C:\\me\\valid\\images"),
         ("{kind}/{split}", "path: /content/gone\ntrain: images/train\nval: [images/valid]\ntest:"),
         ("{kind}/{split}", "train: images/train\nval: val.txt"),
+        ("{kind}/{split}", "train: images/train\nval: Val.TXT"),
     ],
 )
 def test_the_splits_of_a_data_yaml(pattern, paths, tmp_path):

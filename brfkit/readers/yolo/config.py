@@ -160,7 +160,12 @@ def resolve(entry: str, root: Any, file: Path) -> Path | None:
     if file.suffix.lower() not in (".yaml", ".yml"):
         # Darknet's paths start at its own folder, which is the one above its files'.
         tries.append(".." / written)
-    return next(filter(None, (existing_path(file.parent, each) for each in tries)), None)
+    found = (existing_path(file.parent, each) for each in tries)
+    # Windows finds a list whatever the letter case of its name.
+    lists = files_in(file.parent, ".txt") if written.suffix.lower() == ".txt" else []
+    lowered = {PurePosixPath(str(each).lower()) for each in tries}
+    alike = (each for each in lists if PurePosixPath(each.name.lower()) in lowered)
+    return next(filter(None, found), None) or next(alike, None)
 
 
 def _is_darknet(file: Path, is_named: bool) -> bool:
