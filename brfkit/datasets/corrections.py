@@ -22,11 +22,29 @@ def correction_folders(folder: Path) -> dict[Path, Path]:
     """
     inner = folders_in(folder)
     below = [*inner, *(each for outer in inner for each in folders_in(outer))]
-    places = {
-        top / CORRECTIONS / folder.relative_to(top): folder for top in (folder, *folder.parents)
-    } | {each / CORRECTIONS: each for each in below}
+    places = {each / CORRECTIONS: each for each in below}
+    return _existing(dict.fromkeys(_mirrors(folder), folder) | places)
+
+
+def noting_unread(data: Dataset) -> Dataset:
+    """For labels that were named apart from their images: say if those have corrections."""
+    folders = sorted({Path(example.name).parent for example in data})
+    unread = _existing({each: top for folder in folders for each, top in _mirrors(folder).items()})
+    notes = [
+        f"{top / CORRECTIONS} is not read, since other labels were named. To read both, give {top}."
+        for top in dict.fromkeys(unread.values())
+    ]
+    return attrs.evolve(data, problems=(*data.problems, *notes))
+
+
+def _mirrors(folder: Path) -> dict[Path, Path]:
+    """Where the corrections to a folder's images would be, and the folder that was labelled."""
+    return {top / CORRECTIONS / folder.relative_to(top): top for top in (folder, *folder.parents)}
+
+
+def _existing(places: dict[Path, Path]) -> dict[Path, Path]:
     # `Path.is_dir` fails in a folder that may not be read.
-    return {labels: images for labels, images in places.items() if os.path.isdir(labels)}  # noqa: PTH112
+    return {key: value for key, value in places.items() if os.path.isdir(key)}  # noqa: PTH112
 
 
 def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:

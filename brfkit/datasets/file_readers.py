@@ -170,27 +170,6 @@ def _folder_of(file: Path) -> Path:
     return file.parent
 
 
-def image_names(file: Path, written: str, path: str = "") -> list[str]:
-    """What the image of a file for one image may be called, likeliest first.
-
-    written: the image's name or path in the file.
-    path: its path, where the format gives that as well.
-    """
-    name = written_path(written)
-    if not name.stem or name.suffix.lower() == file.suffix.lower():
-        return [file.stem]
-    if folded_name(file.stem) not in (folded_name(name.stem), folded_name(name.name)):
-        # The name inside goes stale when files are renamed, and may then be another file's image.
-        taken = existing_path(file.parent, written_path(name.stem + file.suffix))
-        return [file.stem] if taken else [file.stem, written]
-    route = written_path(path or written)
-    found = existing_path(file.parent, route) if route.name == name.name else None
-    if found is None or existing_path(file.parent, written_path(name.name)):
-        return [name.name, written]
-    # A relative path moves with the data set. An absolute one may lead to an older copy of it.
-    return [name.name, str(found)] if route.is_absolute() else [str(found)]
-
-
 def _split_lists(folder: Path) -> list[Path]:
     sets = sub_folder(folder, "imagesets") or sub_folder(folder.parent, "imagesets")
     return files_in(sub_folder(sets, "main") or sets, ".txt") if sets else []

@@ -83,6 +83,27 @@ class ImageFinder:
         return self._indexes[folder]
 
 
+def image_names(file: Path, written: str, path: str = "") -> list[str]:
+    """What the image of a file for one image may be called, likeliest first.
+
+    written: the image's name or path in the file.
+    path: its path, where the format gives that as well.
+    """
+    name = written_path(written)
+    if not name.stem or name.suffix.lower() == file.suffix.lower():
+        return [file.stem]
+    if folded_name(file.stem) not in (folded_name(name.stem), folded_name(name.name)):
+        # The name inside goes stale when files are renamed, and may then be another file's image.
+        taken = existing_path(file.parent, written_path(name.stem + file.suffix))
+        return [file.stem] if taken else [file.stem, written]
+    route = written_path(path or written)
+    found = existing_path(file.parent, route) if route.name == name.name else None
+    if found is None or existing_path(file.parent, written_path(name.name)):
+        return [name.name, written]
+    # A relative path moves with the data set. An absolute one may lead to an older copy of it.
+    return [name.name, str(found)] if route.is_absolute() else [str(found)]
+
+
 def _tails(path: PurePath, uploaded: bool = False) -> list[Tail]:
     """The endings of a path without its extension, longest first; the whole path is marked."""
     stem = path.stem if is_image_name(path.name) else path.name

@@ -58,6 +58,7 @@ class Label(NamedTuple):
         name, _, place, *_ = parts[0]
         edges = [value for part in parts for value in part.corners]
         whole = cls.around(name, edges, place, any(part.ignored for part in parts))
+        whole = whole._replace(note=next((part.note for part in parts if part.note), ""))
         if not any(part.outline for part in parts):
             return whole
         points = [value for part in parts for value in part.outline or part._four_corners()]

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 import attrs
 
 from brfkit.datasets.collector import NoLabelsError
-from brfkit.datasets.corrections import corrected, correction_folders
+from brfkit.datasets.corrections import corrected, correction_folders, noting_unread
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset, Example
 from brfkit.datasets.documents import read_json, read_xml, read_yaml
 from brfkit.datasets.layout import CORRECTIONS, existing_path, folders_in, label_files
@@ -28,6 +28,10 @@ _PARSERS: dict[str, Callable[[Path], object]] = {
     ".xml": read_xml,
     ".yaml": read_yaml,
 }
+
+
+class _UnknownFormatError(NoLabelsError):
+    """No reader recognises the path."""
 
 
 def read_dataset(
@@ -97,17 +101,13 @@ def _read_corrected(path: Path, split: str | None) -> Dataset:
         raise DataError(f"{path} does not exist.")
     if found.name == CORRECTIONS and found.is_dir():
         return corrected(Dataset((), ()), found.parent, split)
-    corrections = correction_folders(found.parent if found.is_file() else found)
-    if not corrections:
-        return _read_labelled(found, split)
-    if found.is_file():
-        data, (labels, folder) = _read_labelled(found, split), next(iter(corrections.items()))
-        note = f"{labels} is not read, as one label file was named. To read both, give {folder}."
-        return attrs.evolve(data, problems=(*data.problems, note))
+    if found.is_file() or not correction_folders(found):
+        return noting_unread(_read_labelled(found, split))
     try:
         own = _read_labelled(found, split)
-    except NoLabelsError:
-        own = Dataset((), (), [damage] if (damage := _first_damage(found).strip()) else [])
+    except NoLabelsError as error:
+        is_bare = isinstance(error, _UnknownFormatError) and not _first_damage(found)
+        own = Dataset((), (), [] if is_bare else [str(error)])
     return corrected(own, found, split)
 
 
@@ -131,7 +131,7 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
         if path.is_file()
         else "Cut-out objects to train on go in --crops, and images without any in --negatives."
     )
-    raise NoLabelsError(
+    raise _UnknownFormatError(
         f"{path} holds no labels in a known format ({formats}). {_first_damage(path)}{remedy}"
     )
 

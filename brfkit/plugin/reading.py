@@ -11,7 +11,8 @@ from brfkit.datasets.documents import (
     read_yaml,
     split_lines,
 )
-from brfkit.datasets.file_readers import FilePerImage, FilePerSplit, image_names
+from brfkit.datasets.file_readers import FilePerImage, FilePerSplit
+from brfkit.datasets.finder import image_names
 from brfkit.datasets.labels import Label, ambiguous_number, class_name, is_true, number
 from brfkit.datasets.layout import (
     existing_path,
@@ -29,6 +30,7 @@ from brfkit.datasets.record import saved_images
 from brfkit.datasets.splits import choose_split, usual_splits_in
 from brfkit.media.images import list_images
 from brfkit.support.files import read_bytes, read_text
+from brfkit.support.outlines import convex_hull
 
 __all__ = [
     "Collector",
@@ -42,6 +44,7 @@ __all__ = [
     "ambiguous_number",
     "choose_split",
     "class_name",
+    "convex_hull",
     "existing_path",
     "expecting",
     "files_in",

@@ -24,6 +24,7 @@ from brfkit.plugin import (
     read_json,
     written_path,
 )
+from brfkit.readers.masks import UNUSABLE, coco_outline
 from brfkit.readers.signatures import json_object_head
 from brfkit.readers.writing import coco_file
 
@@ -156,7 +157,11 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
 
 
 def _drawn(segmentation: Any, blank: Label) -> Label:
-    """`blank`, with the box and outline of a segmentation's polygons. Masks give neither."""
+    """`blank`, with the box and outline of a segmentation."""
+    if isinstance(segmentation, dict) and not blank.ignored:
+        if outline := coco_outline(segmentation):
+            return Label.polygon(blank.name, outline, blank.place)
+        return blank._replace(note=UNUSABLE)
     if not isinstance(segmentation, list):
         return blank
     polygons = [each for each in segmentation if each != []]

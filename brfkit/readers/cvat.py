@@ -20,6 +20,7 @@ from brfkit.plugin import (
     read_xml,
     sub_folder,
 )
+from brfkit.readers.masks import UNUSABLE, cvat_outline
 from brfkit.readers.signatures import xml_tags
 
 _FIRST_CHILDREN = ("version", "meta", "image", "track")
@@ -113,7 +114,9 @@ def _label(shape: Element, name: str, place: str) -> Label:
         points = [x - across, y - down, x + across, y + down]
     elif shape.tag == "mask":
         x, y, width, height = numbers("left", "top", "width", "height")
-        points = [x, y, x + width, y + height]
+        outline = cvat_outline(shape.get("rle", ""), x, y, width)
+        box, note = (x, y, x + width, y + height), "" if outline else UNUSABLE
+        return Label(class_name(name, place), box, place, ignored, note, outline)
     elif shape.tag == "cuboid":
         corners = [f"{corner}{face}" for face in "12" for corner in ("tl", "bl", "tr", "br")]
         points = numbers(*(axis + corner for corner in corners for axis in "xy"))
@@ -124,7 +127,7 @@ def _label(shape: Element, name: str, place: str) -> Label:
     if shape.tag == "polygon":
         return Label.polygon(class_name(name, place), points, place, ignored)
     label = Label.around(class_name(name, place), points, place, ignored)
-    if shape.tag not in ("box", "ellipse", "mask", "cuboid"):
+    if shape.tag not in ("box", "ellipse", "cuboid"):
         return label.not_an_outline(shape.tag)
     degrees = number(shape.get("rotation", 0), f"{place}, rotation")
     return label.ellipse(degrees) if shape.tag == "ellipse" else label.rotated(degrees)

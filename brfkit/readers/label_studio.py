@@ -104,7 +104,7 @@ def _regions(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def _add(name: str, regions: list[dict[str, Any]], place: str, collector: Collector) -> None:
-    if any("rle" in region for region in regions):
+    if any("rle" in region or "imageDataURL" in region for region in regions):
         collector.problems.append(f"{place}: brush strokes give no box. The image is left out.")
         return
     shapes = [region for region in regions if "x" in region or "points" in region]

@@ -23,6 +23,7 @@ from brfkit.plugin import (
     number,
     read_json,
 )
+from brfkit.readers.masks import UNUSABLE, picture_outline
 from brfkit.readers.signatures import json_object_head
 from brfkit.readers.writing import REJECTED, labelme_file
 
@@ -108,4 +109,7 @@ def _label(shape: Any, kind: str, place: str) -> Label:
     if kind in _POLYGONS:
         return Label.polygon(name, points, place, ignored)
     label = Label.around(name, points, place, ignored)
+    if kind == "mask":
+        outline = picture_outline(shape.get("mask"), *label.corners[:2])
+        return label._replace(outline=outline, note="" if outline else UNUSABLE)
     return label if kind in _BOXES else label.not_an_outline(kind)

@@ -70,8 +70,9 @@ def test_corrections_stay_in_their_split(has_own_labels, tmp_path):
         read_dataset(tmp_path)
 
 
-def test_a_named_label_file_is_read_alone_and_says_so(tmp_path):
-    file = write_set(formats.coco, tmp_path)
+@pytest.mark.parametrize("named", ["annotations", "annotations/labels.json"])
+def test_labels_that_are_named_are_read_alone_and_say_so(named, tmp_path):
+    write_set(lambda folder, labels: formats.coco(folder / "annotations", labels), tmp_path)
     correct(tmp_path, "a.png")
-    data = read_dataset(file)
+    data = read_dataset(tmp_path / named)
     assert contents(data) == formats.LABELS and "brfkit-labels is not read" in data.problems[0]

@@ -1,11 +1,13 @@
 """Turned boxes and polygons, in every format that has them."""
 
+import base64
 import json
 import math
 
 import cv2
 import numpy as np
 import pytest
+from pycocotools import mask as coco_masks
 
 from brfkit.errors import DataError
 from tests.readers.formats import HEIGHT, WIDTH, coco_content, label_studio_task, percentages
@@ -141,6 +143,7 @@ def test_a_turned_circle_keeps_its_box(read):
         (coco(segmentation=[[41, 21, 60, 35, 79, 49]]), "annotations[0]: the outline has no area"),
         (coco(segmentation=[FLAT[:7]]), "annotations[0]: the outline is not a list of x, y pairs"),
         (coco(segmentation=[[x / 99 for x in FLAT]]), "the outline does not fit its box"),
+        (coco(segmentation={"size": [70, 120], "counts": [9, -1]}), "mask is empty or damaged"),
         (cvat(polygon(CORNERS[[0, 2, 1, 3]])), "shape 1: the outline crosses itself"),
         ({"a.txt": f"{text(CORNERS[[0, 2, 1, 3]])} cat"}, "a.txt:1: the outline crosses itself"),
     ],
@@ -163,3 +166,36 @@ def test_an_angle_of_unknown_meaning_is_not_guessed(read, tmp_path):
     (tmp_path / "labels.json").unlink()
     data = read({"a.csv": "file,class,x,y,w,h,angle\na.png,cat,40,30,40,10,30"})
     assert "angles are not used" in data.problems[0] and not data.has_angles("cat")
+
+
+def run_lengths(pixels):
+    changes = np.flatnonzero(np.diff(pixels, prepend=0))
+    return np.diff([0, *changes, len(pixels)]).tolist()
+
+
+@pytest.mark.parametrize("form", ["coco", "coco packed", "cvat", "labelme"])
+def test_a_masks_outline_is_the_hull_of_its_pixels(read, form):
+    rng = np.random.default_rng(0)
+    for _ in range(15):
+        mask = np.zeros((HEIGHT, WIDTH), np.uint8)
+        cv2.fillPoly(mask, [rng.integers(-30, 140, (5, 2))], 1)
+        mask[30:33, 50:53] = 1
+        x, y, width, height = box = cv2.boundingRect(mask)
+        cut = mask[y : y + height, x : x + width]
+        if form == "cvat":
+            runs = str(run_lengths(cut.ravel()))[1:-1]
+            place = f'left="{x}" top="{y}" width="{width}" height="{height}"'
+            files = cvat(f'<mask label="cat" rle="{runs}" {place}/>')
+        elif form == "labelme":
+            picture = base64.b64encode(cv2.imencode(".png", cut)[1]).decode()
+            points = [[x, y], [x + width - 1, y + height - 1]]
+            files = labelme({"shape_type": "mask", "points": points, "mask": picture})
+        else:
+            packed = coco_masks.encode(np.asfortranarray(mask))["counts"].decode()
+            counts = run_lengths(mask.T.ravel()) if form == "coco" else packed
+            files = coco(bbox=box, segmentation={"size": [HEIGHT, WIDTH], "counts": counts})
+        (example,) = read(files)
+        corners = np.argwhere(mask)[:, None, ::-1] + [[0, 0], [1, 0], [0, 1], [1, 1]]
+        hull = cv2.convexHull(corners.reshape(-1, 2).astype(np.int32))[:, 0]
+        assert sorted(example.outlines[0].tolist()) == sorted(hull.tolist())
+        assert example.boxes.tolist() == [[x, y, x + width, y + height]]
