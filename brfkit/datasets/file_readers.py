@@ -27,6 +27,7 @@ from brfkit.datasets.layout import (
 )
 from brfkit.datasets.names import folded_name
 from brfkit.datasets.reader import Reader
+from brfkit.datasets.record import saved_image_folders
 from brfkit.datasets.splits import choose_file, choose_split, is_named_for, usual_splits_in
 from brfkit.support.files import files_below, read_bytes
 
@@ -110,10 +111,12 @@ class FilePerImage(_FileReader):
         collector.label_files += files + lists
         if split is not None:
             files = _listed(files, top, choose_file(lists, split, path), collector)
+        saved = saved_image_folders(top)
         for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
             own = list(group)
-            if folder != top:
-                collector.look_in(*nested_image_folders(folder, top, stores))
+            usual = stores if folder == top else nested_image_folders(folder, top, stores)
+            # A tool that saves a file again may drop the path that led to its image.
+            collector.look_in(*([folder, *saved[folder], *usual] if folder in saved else usual))
             if split is None and path.is_dir():
                 for stray in sorted(set(files_in(folder, *self.suffixes)) - set(own)):
                     collector.problems.append(f"{stray} is not a {self.name} file. It is left out.")

@@ -63,5 +63,14 @@ def saved_images(folder: Path) -> dict[Path, Path]:
         return {}
 
 
+def saved_image_folders(folder: Path) -> dict[Path, list[Path]]:
+    """For each folder into which `save_labels` wrote, the folders of its images."""
+    pairs = {(stem.parent, image.parent): None for stem, image in saved_images(folder).items()}
+    folders: dict[Path, list[Path]] = {}
+    for labels, images in pairs:
+        folders.setdefault(labels, []).append(images)
+    return folders
+
+
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()

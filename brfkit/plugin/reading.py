@@ -26,7 +26,7 @@ from brfkit.datasets.layout import (
 )
 from brfkit.datasets.names import folded_name, name_before_upload
 from brfkit.datasets.reader import Reader, Writer
-from brfkit.datasets.record import saved_images
+from brfkit.datasets.record import saved_image_folders, saved_images
 from brfkit.datasets.splits import choose_split, usual_splits_in
 from brfkit.media.images import list_images
 from brfkit.support.files import read_bytes, read_text
@@ -65,6 +65,7 @@ __all__ = [
     "read_xml",
     "read_yaml",
     "relative_path",
+    "saved_image_folders",
     "saved_images",
     "split_lines",
     "sub_folder",

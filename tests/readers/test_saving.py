@@ -111,6 +111,13 @@ def test_a_yolo_file_that_a_person_adds_is_read_too(tmp_path):
     assert contents(read_dataset(tmp_path / "out"))["b.png"] == [("cat", 30, 28, 90, 42)]
 
 
+def test_a_file_that_a_tool_saved_again_still_finds_its_image(tmp_path):
+    saved = [example(tmp_path / "in" / "a.png")]
+    (file,) = save_labels(saved, ["cat"], tmp_path / "out", "voc").written
+    write(file, file.read_text().replace("../in/", "/on/another/computer/"))
+    assert described(read_dataset(tmp_path / "out")) == described(saved)
+
+
 def test_what_a_format_cannot_say_is_refused(tmp_path):
     partial = example(tmp_path / "a.png", partial=True, rejected=[[1, 2, 3, 4]], ignored=[True])
     save_labels([partial], ["cat"], tmp_path / "out", "labelme")

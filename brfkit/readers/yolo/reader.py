@@ -1,6 +1,5 @@
 """Reading a YOLO data set."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from brfkit.plugin import (
     images_in,
     list_images,
     read_lines,
+    saved_image_folders,
     saved_images,
     sub_folder,
     usual_splits_in,
@@ -182,9 +182,7 @@ def _saved_apart(folder: Path) -> dict[Path, Path]:
 def _saved_pairs(
     saved: dict[Path, Path], top: Path, split: str | None, collector: Collector
 ) -> Iterator[_Pair]:
-    stores: dict[Path, dict[Path, None]] = defaultdict(dict)
-    for file, path in saved.items():
-        stores[file.parent][path.parent] = None
+    stores = saved_image_folders(top)
     parts = {folder: (*folder.relative_to(top).parts, ".")[0] for folder in stores}
     if split or any(map(usual_splits_in, parts.values())):
         chosen = choose_split(sorted(set(parts.values())), split, top)
