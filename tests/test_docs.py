@@ -4,8 +4,11 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
+
 from brfkit.testing import generated_scenes
 from tests.helpers import crops_of, write_coco, write_images
+from tests.media.clips import write_clip
 
 ROOT = Path(__file__).parents[1]
 
@@ -17,8 +20,9 @@ def test_examples_run(run, scenes, unseen_scenes, tmp_path, monkeypatch, capsys)
     write_images([example.image for example in unseen_scenes], tmp_path / "new-photos")
     write_images(crops_of(scenes), tmp_path / "faces")
     write_images([e.image for e in generated_scenes(6, 8, objects=0)], tmp_path / "scenery")
+    write_clip(tmp_path / "belt.mp4", [np.dstack([e.image] * 3) for e in unseen_scenes])
     printed = ""
-    for page in "getting-started.md", "deployment.md":
+    for page in "getting-started.md", "media.md", "deployment.md":
         for language, code in re.findall(
             r"```(\w+)\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S
         ):

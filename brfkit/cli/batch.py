@@ -12,9 +12,11 @@ from brfkit.cli import console, formats
 from brfkit.cli.coco_formats import Coco, CocoResults
 from brfkit.cli.coco_ids import coco_ids
 from brfkit.cli.drawn_copies import DrawnCopies, without_copies
+from brfkit.cli.interrupts import allow_time_to_complete
 from brfkit.cli.results_file import ResultsOutput, format_name_for
 from brfkit.cli.saved_labels import LabelSaver
-from brfkit.errors import DataError, SpecError, suggest
+from brfkit.datasets.read import read_dataset
+from brfkit.errors import DataError, SpecError
 from brfkit.media.live import LiveSource
 from brfkit.media.pictures import Picture, Source, loaders
 from brfkit.runtime.detector import Detector
@@ -53,7 +55,8 @@ def detect_all(
 
     options: the keywords for `Detector.detect`.
     """
-    labels = _chosen_labels(detector, options.get("labels", ()))
+    wanted = detector.check_labels(options["labels"]) or detector.labels
+    labels = [label for label in detector.labels if label in wanted]
     sources = [source for given in inputs for source in _sources(given, to.draw)]
     files = [source for source in sources if isinstance(source, Path)]
     is_live = len(files) < len(sources)
@@ -71,7 +74,9 @@ def detect_all(
             copies.save_picture(picture, frame.draw())
         return _Look(picture, frame, frame.draw() if copies and picture.rate else None)
 
-    pictures = (each for source in sources for each in loaders(source, None, console.note))
+    pictures = (
+        each for source in sources for each in loaders(source, detector.tones, console.note)
+    )
     looks = look_at_each(look, pictures, thread_count(threads), reads_ahead=not is_live)
     failures, is_interrupted = 0, False
     with ExitStack() as stack:
@@ -96,6 +101,7 @@ def detect_all(
             # That is how live input ordinarily ends, so its files are completed first.
             if not (is_interrupted := is_live):
                 raise
+            allow_time_to_complete()
     if saver:
         saver.save()
     if is_interrupted:
@@ -105,14 +111,14 @@ def detect_all(
     return 1 if failures else 0
 
 
-def _chosen_labels(detector: Detector, wanted: Sequence[str]) -> list[str]:
-    for label in wanted:
-        if label not in detector.labels:
-            raise SpecError(f"The model has no label {label!r}. {suggest(label, detector.labels)}")
-    return [label for label in detector.labels if label in wanted or not wanted]
+def _is_label_file(given: str) -> bool:
+    return given.lower().endswith(".json") and Path(given).is_file()
 
 
 def _sources(given: str, draw: Path | None) -> Sequence[Source]:
+    if _is_label_file(given):
+        console.note_problems(data := read_dataset(given))
+        return [Path(example.name) for example in data]
     sources = sources_of(given, console.note)
     if draw and not LiveSource.named_by(given) and Path(given).is_dir():
         return without_copies([file for file in sources if isinstance(file, Path)], draw)
@@ -128,7 +134,8 @@ def _layout(
 ) -> formats.Layout:
     name = to.format_name or format_name_for(to.output)
     if name == "coco-results":
-        return CocoResults(labels, coco_ids(files, detector.labels, to.annotations, console.note))
+        named = to.annotations or next(map(Path, filter(_is_label_file, inputs)), None)
+        return CocoResults(labels, coco_ids(files, detector.labels, named, console.note))
     if to.annotations:
         raise SpecError("--annotations is for --format coco-results. Leave it out.")
     if name == "coco":

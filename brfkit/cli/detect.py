@@ -57,10 +57,10 @@ def detect(
     detector.check_threshold(threshold)
     detector.check_sizes(min_size, max_size)
     options: dict[str, Any] = {"threshold": threshold, "min_size": min_size, "max_size": max_size}
-    if label:
-        options["labels"] = label
-    if region is not None:
-        options["region"] = _four_numbers(region)
+    options |= {
+        "labels": label or None,
+        "region": None if region is None else _four_numbers(region),
+    }
     if label_format and not save_labels:
         raise brfkit.SpecError("--label-format needs a folder to write to. Add --save-labels DIR.")
     destinations = batch.Destinations(

@@ -13,8 +13,15 @@ from typing import NoReturn
 from brfkit.support.files import abandon_writing
 
 INTERRUPTED = 130
-_GRACE_SECONDS = 1.0
+_GRACE_SECONDS, _COMPLETING_SECONDS = 1.0, 30.0
 _SHOW_CURSOR = b"\x1b[?25h\n"
+
+_is_completing = threading.Event()
+
+
+def allow_time_to_complete() -> None:
+    """Call this on Ctrl-C if files are now being completed that a prompt exit would lose."""
+    _is_completing.set()
 
 
 @contextmanager
@@ -55,7 +62,8 @@ def _watch(receiver: socket.socket, arrived: threading.Event) -> None:
                 arrived.set()
                 # Python would print a KeyboardInterrupt that falls within a finaliser.
                 sys.unraisablehook = lambda _: None
-                time.sleep(_GRACE_SECONDS)
+                if _is_completing.wait(_GRACE_SECONDS):
+                    time.sleep(_COMPLETING_SECONDS)
                 if os.isatty(2):
                     os.write(2, _SHOW_CURSOR)
                 _exit()

@@ -5,7 +5,19 @@ from collections.abc import Callable
 from typing import BinaryIO
 
 _LONGEST_OGG_PAGE = 65307
-_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
+_MPEG_PACK = b"\0\0\1\xba"
+_MATROSKA_IDS = (
+    b"\x1a\x45\xdf\xa3",  # header
+    b"\x18\x53\x80\x67",  # segment
+    b"\x11\x4d\x9b\x74",  # seek head
+    b"\x15\x49\xa9\x66",  # info
+    b"\x16\x54\xae\x6b",  # tracks
+    b"\x12\x54\xc3\x67",  # tags
+    b"\x1f\x43\xb6\x75",  # cluster
+    b"\xe7",  # timestamp
+    b"\xa3",  # block
+    b"\xec",  # padding
+)
 
 
 def is_cut_off(file: BinaryIO, container: str, packets_end: int) -> bool:
@@ -30,6 +42,10 @@ def is_cut_off(file: BinaryIO, container: str, packets_end: int) -> bool:
         file.seek(max(size - _LONGEST_OGG_PAGE, 0))
         return not _ends_a_stream(file.read().rpartition(b"OggS")[2])
     place = 0
+    if name == "mpeg":
+        # Its chunks are small, so only the last few are followed.
+        start = file.seek(max(size - 2**17, 0))
+        place = start + max(file.read().rfind(_MPEG_PACK), 0)
     while name in _CHUNK_LENGTHS and place < size:
         file.seek(place)
         if not (length := _CHUNK_LENGTHS[name](file.read(32))):
@@ -72,14 +88,24 @@ def _flv_tag(head: bytes) -> int:
     return 15 + int.from_bytes(head[1:4]) if head[0] in (8, 9, 18) else 0
 
 
+def _mpeg_packet(head: bytes) -> int:
+    head = head.ljust(14, b"\xff")
+    if head[:4] == _MPEG_PACK:
+        is_mpeg_2 = head[4] >> 6 == 1
+        return 14 + (head[13] & 7) if is_mpeg_2 else 12
+    return 6 + int.from_bytes(head[4:6]) if head[:3] == _MPEG_PACK[:3] and head[3] > 0xBA else 0
+
+
 def _matroska_element(head: bytes) -> int:
-    if head[:4] not in (b"\x1a\x45\xdf\xa3", _MATROSKA_SEGMENT) or len(head) < 5:
+    """Of an open-ended element, as live recordings have, only its head: its children follow."""
+    if not head.startswith(_MATROSKA_IDS):
         return 0
-    # The length's leading zeros say how many bytes it has, and all ones mean open-ended.
-    width = 9 - head[4].bit_length()
+    # Leading zeros say how many bytes the id and the length have. All ones mean open-ended.
+    head, start = head.ljust(5, b"\0"), 9 - head[0].bit_length()
+    width = 9 - head[start].bit_length()
     ones = 2 ** (7 * width) - 1
-    length = int.from_bytes(head[4 : 4 + width]) & ones
-    return 4 + width + length if length != ones else 0
+    length = int.from_bytes(head[start : start + width]) & ones
+    return start + width + (0 if length == ones else length)
 
 
 _CHUNK_LENGTHS: dict[str, Callable[[bytes], int]] = {
@@ -88,4 +114,5 @@ _CHUNK_LENGTHS: dict[str, Callable[[bytes], int]] = {
     "flv": _flv_tag,
     "matroska": _matroska_element,
     "mov": _mp4_box,
+    "mpeg": _mpeg_packet,
 }

@@ -67,6 +67,9 @@ def loaders(
         elif isinstance(source, Path) and is_named_as_video(source):
             # Pillow would take motion JPEG for its first frame.
             yield from _of_video(source, tones, note)
+        elif isinstance(source, Path) and not source.is_file():
+            # A pipe can be read only once, so it is taken for a single picture.
+            yield partial(Picture, read_image(source, tones), str(source))
         else:
             yield from _of_pages_or_video(source, tones, note, steady)
     except DataError as error:

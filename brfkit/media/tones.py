@@ -43,7 +43,7 @@ class ToneRange:
     def levels(self, values: Array) -> Bytes:
         """uint8 of the same shape. A value that is not a number becomes black."""
         if values.dtype.kind == "u" and values.dtype.itemsize == 2:
-            return np.take(_table(self), values)
+            return np.asarray(_table(self)[values])
         bulk = self.bulk_to - self.bulk_from
         bulk_levels = max(255 * bulk, _LEAST_BULK_LEVELS)
         below = (255 - bulk_levels) * self.bulk_from / (1 - bulk) if bulk < 1 else 0

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,9 @@ def tiff_pages(path: str | os.PathLike[str]) -> Iterator[Iterator[tuple[tuple[in
 
     Those hold floats in colour, or doubles. For other files this raises Pillow's own error.
     """
-    with open(path, "rb") as file:  # noqa: PTH123
+    if not Path(path).is_file():
+        raise UnidentifiedImageError
+    with Path(path).open("rb") as file:
         if file.read(4) not in _TIFF_SIGNATURES:
             raise UnidentifiedImageError
     import tifffile

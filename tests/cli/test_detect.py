@@ -1,9 +1,12 @@
 import csv
 import io
 import json
+import os
 import shutil
+import threading
 from fractions import Fraction
 
+import attrs
 import cv2
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 import brfkit
+from brfkit.media.tones import ToneRange
 from brfkit.media.video_writer import video_writer
 from brfkit.support.boxes import iou
 from tests.helpers import (
@@ -138,6 +142,8 @@ def test_coco_results_use_the_data_sets_ids(run, files, unseen_scenes, tmp_path)
     assert "different ids" in run(*command)[2]
     out = run(*command, "--annotations", tmp_path / "annotations" / "instances_train.json")[1]
     assert json.loads(out)[0]["image_id"] == 500
+    listed = "detect", files / "model.brf", files / "test" / "annotations.json"
+    assert json.loads(run(*listed, "--format", "coco-results")[1])[0]["image_id"] == 0
 
 
 def test_every_format_carries_angles(run, files, monkeypatch):
@@ -189,3 +195,30 @@ def test_saved_labels_read_back(run, files, detector, unseen_scenes, tmp_path, n
         expected = detector.detect(image).boxes.clip(0, image.shape[::-1] * 2)
         assert len(example.boxes) == len(expected)
         assert iou(expected, example.boxes).max(axis=1).min() > 0.9
+
+
+def test_label_and_region(run, files, detector, unseen_scenes, tmp_path):
+    relabelled(detector, "nut", "bolt").save(model := tmp_path / "m.brf")
+    x1, y1, x2, y2 = (box := unseen_scenes.examples[0].boxes[:1])[0]
+    options = "--label", "bolt", "--region", f"{x1 - 6},{y1 - 6},{x2 + 6},{y2 + 6}"
+    line = run("detect", model, files / "test" / "000.png", "--format", "jsonl", *options)[1]
+    (found,) = json.loads(line)["detections"]
+    assert found["label"] == "bolt" and iou(np.array([found["box"]]), box) > 0.5
+
+
+def test_wide_frames_are_mapped_by_the_models_range(run, files, detector, unseen_scenes, tmp_path):
+    attrs.evolve(detector, tones=ToneRange(29000, 30020)).save(model := tmp_path / "m.brf")
+    dull = unseen_scenes.examples[0].image // 2
+    wide = dull.astype(np.uint16) * 4 + 29000
+    write_clip(write_images([dull, wide], tmp_path / "in") / "a.mkv", [wide], "ffv1", "gray16le")
+    lines = run("detect", model, tmp_path / "in", "--format", "jsonl")[1].splitlines()
+    plain, picture, frame = (json.loads(line)["detections"] for line in lines)
+    assert plain and plain == picture == frame
+
+
+def test_a_picture_can_come_through_a_pipe(run, files, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    content = (files / "test" / "000.png").read_bytes()
+    threading.Thread(target=pipe.write_bytes, args=[content], daemon=True).start()
+    status, out, _ = run("detect", files / "model.brf", pipe, "--format", "jsonl")
+    assert status == 0 and json.loads(out)["detections"]

@@ -19,7 +19,7 @@ from tests.readers import formats
 @pytest.mark.parametrize("writer", formats.WRITERS)
 def test_no_file_of_a_data_set_is_written_over(run, files, writer, tmp_path):
     formats.write_set(writer, tmp_path)
-    for file in set(tmp_path.iterdir()) - {tmp_path / "classes.csv"}:
+    for file in set(filter(Path.is_file, tmp_path.iterdir())) - {tmp_path / "classes.csv"}:
         for command in (
             ("evaluate", files / "model.brf", tmp_path, "--report"),
             ("inspect", tmp_path, "--sheet"),
