@@ -1,5 +1,6 @@
 """Other processors and other installations, each in a process of its own."""
 
+import json
 import os
 import platform
 import shutil
@@ -12,6 +13,9 @@ import pytest
 
 import brfkit
 from brfkit.kernels.simd import BYTE_LANES
+from tests.helpers import QUICK
+
+ARM_PYTHON = os.environ.get("BRFKIT_ARM_PYTHON")
 
 SCRIPT = """
 import numpy, brfkit
@@ -59,3 +63,37 @@ def test_read_only_install_with_no_home(detector, unseen_scenes, tmp_path):
     home, _ = run_elsewhere(tmp_path, detector, unseen_scenes.examples[0].image, **nowhere)
     assert home.parent == package
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+ARM_SCRIPT = """
+import json, platform, sys, numpy, brfkit
+from brfkit.testing import generated_scenes
+brfkit.train(generated_scenes(10, seed=1), json.loads(sys.argv[1]), threads=1).save("model.brf")
+detector = brfkit.load("model.brf")
+found = [detector.detect(image, 0, threads=1) for image in numpy.load("images.npy")]
+print(json.dumps([platform.machine(), [(f.boxes.tolist(), f.scores.tolist()) for f in found]]))
+"""
+
+
+@pytest.mark.skipif(not ARM_PYTHON, reason="needs BRFKIT_ARM_PYTHON, as .ci/arm-python makes it")
+def test_arm_trains_and_detects_as_this_processor_does(unseen_scenes, tmp_path):
+    images = [example.image for example in unseen_scenes]
+    np.save(tmp_path / "images.npy", images)
+    # Emulated, LLVM is slow. This level still selects every instruction that users' level does.
+    settings = {"NUMBA_OPT": "1", "NUMBA_CACHE_DIR": str(tmp_path), "OPENBLAS_NUM_THREADS": "1"}
+    result = subprocess.run(
+        [ARM_PYTHON, "-c", ARM_SCRIPT, json.dumps(QUICK)],
+        cwd=tmp_path,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr
+    machine, found = json.loads(result.stdout)
+    assert machine == "aarch64"
+    detector = brfkit.load(tmp_path / "model.brf")
+    for image, (boxes, scores) in zip(images, found, strict=True):
+        expected = detector.detect(image, 0)
+        np.testing.assert_allclose(np.reshape(boxes, (-1, 4)), expected.boxes, rtol=0, atol=1e-6)
+        np.testing.assert_allclose(scores, expected.scores, rtol=0, atol=1e-9)
+    assert brfkit.evaluate(detector, unseen_scenes).overall.ap > 0.9
