@@ -9,7 +9,6 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from brfkit.support.arrays import Array
 
-OPSET = 18
 _LOOP_INPUTS = np.dtype(np.int64), np.dtype(bool)
 
 
@@ -65,6 +64,15 @@ class Tensor:
         """For integers it truncates, as ONNX does."""
         return self.op("Div", self.like(other))
 
+    def __neg__(self) -> "Tensor":
+        return self.op("Neg")
+
+    def __abs__(self) -> "Tensor":
+        return self.op("Abs")
+
+    def equals(self, other: Any) -> "Tensor":
+        return self.op("Equal", self.like(other), dtype=bool)
+
     def __gt__(self, other: Any) -> "Tensor":
         return self.op("Greater", self.like(other), dtype=bool)
 
@@ -117,6 +125,23 @@ class Tensor:
     def take(self, indices: Any, axis: int = 0) -> "Tensor":
         return self.op("Gather", indices, axis=axis)
 
+    def at(self, indices: "Tensor") -> "Tensor":
+        """As `take` where both have one axis, and several times as fast in onnxruntime."""
+        return self.op("GatherElements", indices)
+
+    def nonzero(self) -> "Tensor":
+        """int64 (n,): where a tensor of one axis is true."""
+        return self.op("NonZero", dtype=np.int64).reshape(-1)
+
+    def column(self) -> "Tensor":
+        """(n,) as (n, 1)."""
+        return self.op("Unsqueeze", [1])
+
+    def columns(self, count: int) -> list["Tensor"]:
+        """(n, count) as `count` tensors (n,)."""
+        rows = self.transpose(1, 0)
+        return [rows.take(index) for index in range(count)]
+
     def length(self, axis: int = 0) -> "Tensor":
         """int64 (1,): the size of an axis."""
         return self.op("Shape", dtype=np.int64, start=axis, end=axis + 1)
@@ -155,6 +180,16 @@ class Graph:
         )
         return first.join(*rest)
 
+    def input(self, name: str, dtype: DTypeLike, default: ArrayLike | None = None) -> Tensor:
+        if default is not None:
+            self.constants[name] = np.asarray(default, dtype)
+        return Tensor(self, name, np.dtype(dtype))
+
+    def table(self, *columns: Tensor) -> Tensor:
+        """Tensors (n,) side by side."""
+        first, *others = (values.column() for values in columns)
+        return first.join(*others, axis=1)
+
     def op(
         self, operator: str, inputs: Sequence[Any], dtype: DTypeLike, **attributes: Any
     ) -> Tensor:
@@ -175,6 +210,17 @@ class Graph:
     ) -> list[Tensor]:
         """state = step(index, *state), `count` times. `index` is an int64 scalar."""
         return self._loop(count.reshape(), None, lambda i, go, *now: [go, *step(i, *now)], state)
+
+    def in_batches(
+        self, step: Callable[[Tensor], Tensor], rows: Tensor, size: int, empty: Tensor
+    ) -> Tensor:
+        """The results of `step` for each `size` of the rows, joined on to `empty`."""
+
+        def extended(batch: Tensor, done: Tensor) -> list[Tensor]:
+            first = batch.reshape(1) * size
+            return [done.join(step(rows[first : first + size]))]
+
+        return self.repeat((rows.length() + (size - 1)) / size, extended, empty)[0]
 
     def repeat_while(
         self, test: Callable[..., Tensor], step: Callable[..., Sequence[Tensor]], *state: Tensor

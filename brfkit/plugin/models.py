@@ -1,6 +1,8 @@
 """What features, exporters and importers need: a model and its parts."""
 
 from brfkit.exchange import Exporter, Importer
+from brfkit.model.box_regression import BoxRegression
+from brfkit.model.calibration import Calibration
 from brfkit.model.cascade import (
     COLUMN,
     MAX_TESTS,
@@ -14,28 +16,55 @@ from brfkit.model.cascade import (
 )
 from brfkit.model.feature import Feature
 from brfkit.model.feature_kernel import FeatureKernel, scratch_for
-from brfkit.model.graph import Tensor
+from brfkit.model.frame import Frame
+from brfkit.model.graph import Graph, Tensor
+from brfkit.model.graph_file import onnx_file
+from brfkit.model.layers import Convolution, Pooling
+from brfkit.model.patch import Patch
+from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.verification import Look, Network, Verification
+from brfkit.model.view import View
 from brfkit.model.window import Window
+from brfkit.runtime import conventions
 from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
 
-__all__ = [
+__all__ = [  # noqa: RUF022
+    # The contracts.
+    "Exporter",
+    "Feature",
+    "FeatureKernel",
+    "Importer",
+    "scratch_for",
+    # A detector, and what it finds.
+    "Calibration",
+    "Detections",
+    "Detector",
+    "ScanSettings",
+    # Its views.
+    "BoxRegression",
+    "Cascade",
+    "Frame",
+    "Split",
+    "View",
+    "WeakLearner",
+    "Window",
     "COLUMN",
     "MAX_TESTS",
     "PLANE",
     "ROW",
     "TABLE_UNIT",
     "WEIGHT",
-    "Cascade",
-    "Detections",
-    "Detector",
-    "Exporter",
-    "Feature",
-    "FeatureKernel",
-    "Importer",
-    "Split",
+    # Its verifier.
+    "Convolution",
+    "Look",
+    "Network",
+    "Patch",
+    "Pooling",
+    "Verification",
+    # For running it elsewhere.
+    "Graph",
     "Tensor",
-    "WeakLearner",
-    "Window",
-    "scratch_for",
+    "conventions",
+    "onnx_file",
 ]

@@ -13,17 +13,18 @@ from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
+from brfkit.media.tones import ToneRange
 from brfkit.model.frame import Frame
 from brfkit.plugin import using_parts
 from brfkit.testing import generated_scenes
-from tests.runtime.random_models import detector_of, random_image, random_view
+from tests.runtime.random_models import detector_of, random_image, random_view, verified_detector
 
 
 @given(st.integers(0, 2**32).map(np.random.default_rng), st.integers(1, 3), st.booleans())
 @settings(max_examples=25)
 def test_random_models_give_the_same_detections(rng, views, voting):
     feature = Haar(float(rng.choice([0, 10]))) if rng.random() < 0.3 else Hog()
-    views = tuple(random_view(rng, feature, str(index)) for index in range(views))
+    views = tuple(random_view(rng, feature, str(rng.integers(2))) for _ in range(views))
     detector = detector_of(views, int(rng.integers(1, 6)), voting=voting)
     sizes = [(None, None), (9, 30), (45, None)][rng.integers(3)]
     cells = int(rng.choice([1, 60_000]))
@@ -34,6 +35,53 @@ def test_random_models_give_the_same_detections(rng, views, voting):
         for threshold in 0, None, 0.75:
             expected = detector.detect(image, threshold, *sizes)
             assert same_detections(graph.detect(image, threshold), expected)
+
+
+@pytest.mark.parametrize(
+    ("seed", "orientation", "classes"),
+    [(0, "none", 3), (1, "none", 1), (2, "axis", 3), (3, "heading", 2), (4, "axis", 1)],
+)
+def test_random_verifiers_give_the_same_detections(seed, orientation, classes):
+    rng = np.random.default_rng(seed)
+    detector, compared = verified_detector(rng, orientation, classes), 0
+    content = onnx_model(detector, None, None)
+    graph = OnnxRunner(content, detector.labels)
+    for shape in (1, 1), (9, 70), (40, 50), (130, 97):
+        image = random_image(rng, *shape, colour=rng.random() < 0.7)
+        for threshold in 0, None:
+            expected = detector.detect(image, threshold)
+            assert same_detections(graph.detect(image, threshold), expected)
+            compared += len(expected)
+    assert compared > 20
+    extra = [port.name for port in onnx.load_from_string(content).graph.output[3:]]
+    assert extra == ([] if orientation == "none" else ["corners", "angles"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_equal_scores_keep_the_pipelines_order(seed):
+    rng = np.random.default_rng(seed)
+    views = [random_view(rng, Hog(), label) for label in "abab"]
+    views = [attrs.evolve(view, cascade=view.cascade.prefix(1)) for view in views]
+    detector, image = detector_of(views), random_image(rng, 90, 120, colour=True)
+    expected = detector.detect(image, 0)
+    assert len(set(expected.scores)) < len(expected) * 0.9
+    graph = OnnxRunner(onnx_model(detector, None, None), detector.labels)
+    assert same_detections(graph.detect(image, 0), expected)
+
+
+def test_the_check_reaches_a_verifier_that_reports_nothing_in_the_photograph(tmp_path, monkeypatch):
+    detector = verified_detector(np.random.default_rng(2), "axis")
+    strict = attrs.evolve(detector.verification, least_score=1e3)
+    detector = attrs.evolve(detector, verification=strict, tones=ToneRange(100, 900))
+    assert "the same" in brfkit.export(detector, tmp_path / "right.onnx")
+    metadata = {
+        entry.key: entry.value for entry in onnx.load(tmp_path / "right.onnx").metadata_props
+    }
+    assert ToneRange(**json.loads(metadata["tones"])) == detector.tones
+
+    monkeypatch.setattr("brfkit.plugin.conventions.LEAST_SIDE", 0.1)
+    with pytest.raises(brfkit.PluginError, match="does not give"):
+        brfkit.export(detector, tmp_path / "wrong.onnx")
 
 
 def test_the_file_is_self_contained_and_uncapped(detector, tmp_path):

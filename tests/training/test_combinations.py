@@ -34,14 +34,7 @@ def spec_of(*names):
     return QUICK | spec
 
 
-TIED = "hog", "random-fern", "discrete-cascade", "full-retrain"
-TIE_ORDER = pytest.mark.xfail(
-    raises=brfkit.PluginError, reason="The ONNX graph orders detections of equal score differently."
-)
-COMBINATIONS = [
-    pytest.param(names, marks=[TIE_ORDER] if names == TIED else [])
-    for names in itertools.product(*KINDS.values())
-]
+COMBINATIONS = list(itertools.product(*KINDS.values()))
 
 
 @pytest.mark.parametrize("names", COMBINATIONS, ids="+".join)

@@ -1,1 +1,1 @@
-"""The pipeline as an ONNX graph."""
+"""The pipeline as an ONNX graph. Start at file.py; the steps are named as in brfkit/runtime."""

@@ -7,16 +7,18 @@ import math
 
 import numpy as np
 
-from brfkit.model.graph import Tensor
-from brfkit.model.view import View
-from brfkit.runtime.packed_cascades import pack_cascades
+from brfkit.plugin import (
+    Tensor,
+    View,
+    conventions,
+)
 
 _LEARNERS = 6
 
 
 def dense_count(view: View) -> int:
     """How many weak learners to run this way: only differences of bytes, in the first stage."""
-    packed = pack_cascades([view.cascade], view.frame.has_plain_bytes)
+    packed = conventions.pack_cascades([view.cascade], view.frame.has_plain_bytes)
     if packed.byte_tests is None or packed.byte_tables is None:
         return 0
     return min(_LEARNERS, len(view.cascade.stages()[0]))
@@ -50,6 +52,6 @@ def run_densely(view: View, planes: Tensor, windows: Tensor) -> list[Tensor]:
         above = sums - float(np.ceil(learner.floor))
         slack = above if slack is None else slack.minimum(above)
     assert sums is not None and slack is not None
-    alive = slack.reshape(-1).op("GatherElements", windows) >= 0
-    kept = windows.op("GatherElements", alive.op("NonZero", dtype=np.int64).reshape(-1))
-    return [kept, sums.reshape(-1).op("GatherElements", kept)]
+    alive = slack.reshape(-1).at(windows) >= 0
+    kept = windows.at(alive.nonzero())
+    return [kept, sums.reshape(-1).at(kept)]

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 import attrs
 import numpy as np
 
+from brfkit.exporters.onnx.file import onnx_model
+from brfkit.exporters.onnx.trials import lenient_copy, trial_photograph
 from brfkit.plugin import Bytes, Detections, Detector, Exporter, PluginError
 
 
@@ -17,9 +19,6 @@ class Onnx(Exporter):
     suffix = ".onnx"
 
     def export(self, detector: Detector, min_size: float | None, max_size: float | None) -> bytes:
-        # Imported here, because onnx is slow to import and every command loads the plugins.
-        from brfkit.exporters.onnx.file import onnx_model
-
         return onnx_model(detector, min_size, max_size)
 
     def recognises(self, content: bytes) -> bool:
@@ -31,18 +30,13 @@ class Onnx(Exporter):
     ) -> str:
         if find_spec("onnxruntime") is None:
             return "It was not checked, because onnxruntime is not installed."
-        import skimage.data
-
         # A photograph of something else may give no boxes to compare, so the check is also made
-        # on the cascade's first few weak learners, which reject far less.
-        image = skimage.data.astronaut()
-        compared = 0
-        lenient = _lenient(detector, image, min_size, max_size)
-        for model, graph in (
-            (detector, content),
-            (lenient, self.export(lenient, min_size, max_size)),
-        ):
-            expected = model.detect(image, 0, min_size, max_size)
+        # on a copy of the model that rejects far less.
+        compared, sizes = 0, (min_size, max_size)
+        lenient = lenient_copy(detector, *sizes)
+        for model, graph in (detector, content), (lenient, self.export(lenient, *sizes)):
+            image = trial_photograph(model, *sizes)
+            expected = model.detect(image, 0, *sizes)
             if not same_detections(OnnxRunner(graph, model.labels).detect(image, 0), expected):
                 raise PluginError(
                     "The exported graph does not give the model's own detections. The feature's "
@@ -55,18 +49,6 @@ class Onnx(Exporter):
                 "finds nothing in the test photograph."
             )
         return f"Checked in onnxruntime on a photograph: the same {compared} detections as brfkit."
-
-
-def _lenient(
-    detector: Detector, image: Bytes, min_size: float | None, max_size: float | None
-) -> Detector:
-    """The first weak learners of each cascade: as few as it takes to find something."""
-    for count in 8, 4, 2, 1:
-        views = [attrs.evolve(view, cascade=view.cascade.prefix(count)) for view in detector.views]
-        lenient = attrs.evolve(detector, views=tuple(views))
-        if len(lenient.detect(image, 0, min_size, max_size)):
-            break
-    return lenient
 
 
 class OnnxRunner:
@@ -84,14 +66,21 @@ class OnnxRunner:
         inputs = {"image": image.reshape(*image.shape[:2], -1)}
         if threshold is not None:
             inputs["threshold"] = np.array(threshold, np.float32)
-        boxes, scores, labels = self._session.run(None, inputs)
-        return Detections(boxes, scores, self._labels[labels])
+        boxes, scores, class_ids, *oriented = self._session.run(None, inputs)
+        return Detections(boxes, scores, self._labels[class_ids], class_ids, *oriented)
 
 
 def same_detections(first: Detections, second: Detections) -> bool:
-    """The same count and labels, boxes within 0.01 px and scores within 1e-5."""
+    """The same labels in order, places within 0.01 px, scores within 1e-5, angles within 0.01."""
+    if not np.array_equal(first.labels, second.labels):
+        return False
+    if first.angles is None or second.angles is None:
+        same_angles = first.angles is second.angles
+    else:
+        same_angles = np.allclose((first.angles - second.angles + 180) % 360, 180, 0, 0.01)
     return (
-        np.array_equal(first.labels, second.labels)
+        same_angles
         and np.allclose(first.boxes, second.boxes, rtol=0, atol=0.01)
+        and np.allclose(first.corners, second.corners, rtol=0, atol=0.01)
         and np.allclose(first.scores, second.scores, rtol=0, atol=1e-5)
     )

@@ -2,9 +2,13 @@
 
 import numpy as np
 
-from brfkit.model.cascade import COLUMN, PLANE, ROW
-from brfkit.model.graph import Tensor
-from brfkit.support.arrays import Array
+from brfkit.plugin import (
+    COLUMN,
+    PLANE,
+    ROW,
+    Array,
+    Tensor,
+)
 
 
 def flat_offsets(probes: Array, planes: Tensor) -> Tensor:
@@ -19,4 +23,4 @@ def flat_offsets(probes: Array, planes: Tensor) -> Tensor:
 def fetch(values: Tensor, places: Tensor) -> Tensor:
     """values[places] for flat values. onnxruntime's plain Gather is several times slower."""
     shape = places.op("Shape", dtype=np.int64)
-    return values.op("GatherElements", places.reshape(-1)).op("Reshape", shape, allowzero=1)
+    return values.at(places.reshape(-1)).op("Reshape", shape, allowzero=1)

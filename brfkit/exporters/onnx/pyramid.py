@@ -1,9 +1,13 @@
 """The pyramid as a graph. Pixels are float32 (channels, H, W) that hold whole numbers."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from brfkit.model.graph import Tensor
-from brfkit.runtime.octaves import BRIGHTNESS_WEIGHTS
+from brfkit.plugin import (
+    Tensor,
+    conventions,
+)
 
 
 def pixels_of(image: Tensor, channels: int) -> Tensor:
@@ -15,7 +19,10 @@ def pixels_of(image: Tensor, channels: int) -> Tensor:
 
     def from_colour() -> list[Tensor]:
         colours = red, _, blue = [planar[index : index + 1] for index in range(3)]
-        parts = [c * (weight / 256) for c, weight in zip(colours, BRIGHTNESS_WEIGHTS, strict=True)]
+        parts = [
+            c * (weight / 256)
+            for c, weight in zip(colours, conventions.BRIGHTNESS_WEIGHTS, strict=True)
+        ]
         brightness = (parts[0] + parts[1] + parts[2] + 0.5).floor()
         differences = [((c - brightness) * 0.5 + 128).floor() for c in (blue, red)[: channels - 1]]
         return [brightness.join(*differences)]
@@ -26,6 +33,36 @@ def pixels_of(image: Tensor, channels: int) -> Tensor:
 def halved(pixels: Tensor) -> Tensor:
     means = pixels.op("Unsqueeze", [0]).op("AveragePool", kernel_shape=[2, 2], strides=[2, 2])
     return (means.op("Squeeze", [0]) + 0.5).floor()
+
+
+class Octaves(NamedTuple):
+    """All halvings of an image.
+
+    channels: for each, the pixels of all octaves end to end.
+    layout: float64 (octaves, 3), where each starts there, its height and its width.
+    """
+
+    channels: list[Tensor]
+    layout: Tensor
+
+
+def octaves_of(pixels: Tensor, channels: int) -> Octaves:
+    graph = pixels.graph
+
+    def can_be_halved(octave: Tensor, *_: Tensor) -> Tensor:
+        return octave.length(1).minimum(octave.length(2)) > 1
+
+    def appended(octave: Tensor, memory: Tensor, layout: Tensor) -> list[Tensor]:
+        row = memory.length(1).join(octave.length(1), octave.length(2)).reshape(1, 3)
+        return [octave, memory.join(octave.reshape(channels, -1), axis=1), layout.join(row)]
+
+    empty = graph.constant(np.empty((channels, 0), "f4")), graph.constant(np.empty((0, 3), "i8"))
+    _, memory, layout = graph.repeat_while(
+        can_be_halved,
+        lambda octave, *rest: appended(halved(octave), *rest),
+        *appended(pixels, *empty),
+    )
+    return Octaves([memory.take(channel) for channel in range(channels)], layout.cast(np.float64))
 
 
 def resampled(

@@ -6,11 +6,13 @@ import numpy as np
 
 from brfkit.exporters.onnx.dense import dense_count, run_densely
 from brfkit.exporters.onnx.probes import fetch, flat_offsets
-from brfkit.model.cascade import WEIGHT
-from brfkit.model.graph import Tensor
-from brfkit.model.view import View
-from brfkit.runtime.packed_cascades import pack_cascades
-from brfkit.support.arrays import Array
+from brfkit.plugin import (
+    WEIGHT,
+    Array,
+    Tensor,
+    View,
+    conventions,
+)
 
 _DENSE_WINDOWS = 2000
 """With fewer, the many small operators of the dense phase cost more than they save."""
@@ -21,13 +23,13 @@ _LOADS_A_BLOCK, _LEAST_LOADS_A_WINDOW = 60_000, 60
 
 
 def scan(view: View, planes: Tensor, gains: Tensor | None, windows: Tensor) -> list[Tensor]:
-    """The surviving windows, and their float64 totals.
+    """The surviving windows, and their float64 raw scores.
 
     planes: (planes, H, W). gains: like one plane. windows: int32 (n,), top left cells in a plane.
     """
     graph, blocks = planes.graph, _Blocks(view, planes, gains)
     if blocks.gains is not None:
-        windows = windows.op("Compress", blocks.gains.op("GatherElements", windows) > 0)
+        windows = windows.op("Compress", blocks.gains.at(windows) > 0)
 
     def from_the_start() -> list[Tensor]:
         return [graph.integers([0]), windows, windows.cast(blocks.sum_type) * 0]
@@ -40,7 +42,7 @@ def scan(view: View, planes: Tensor, gains: Tensor | None, windows: Tensor) -> l
         if dense_count(view)
         else from_the_start()
     )
-    # With one stage, its sum is the total.
+    # With one stage, its sum is the raw score.
     state += state[-1:] * blocks.staged
     for least, windows_last in (_FEW_WINDOWS, True), (0, False):
         state = graph.repeat_while(
@@ -53,7 +55,7 @@ class _Blocks:
     """A view's arrays with a column for each weak learner, and the step that runs some."""
 
     def __init__(self, view: View, planes: Tensor, gains: Tensor | None) -> None:
-        graph, program = planes.graph, pack_cascades([view.cascade], plain_bytes=False)
+        graph, program = planes.graph, conventions.pack_cascades([view.cascade], plain_bytes=False)
         self.count, self.bits = count, bits = len(view.cascade), len(program.bits)
         probes = program.probes.reshape(4, count, bits, -1).transpose(0, 3, 2, 1)
         offsets = flat_offsets(probes, planes)
@@ -66,7 +68,7 @@ class _Blocks:
         entries = program.byte_tables if program.real_tables is None else program.real_tables
         self.tables = graph.constant(np.asarray(entries)).cast(self.sum_type)
         self.table_starts = graph.constant([np.arange(count) << bits], np.float32)
-        self.floors = graph.constant([program.floors], self.sum_type)
+        self.rejection_thresholds = graph.constant([program.floors], self.sum_type)
         self.carries = graph.constant(~program.restarts, self.sum_type)
         self.stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
         self.staged = bool(program.restarts[1:].any())
@@ -106,7 +108,7 @@ class _Blocks:
         assert response is not None
         response = response.cast(np.float32)
         if self.gains is not None:
-            response *= by_window(self.gains.op("GatherElements", windows))
+            response *= by_window(self.gains.at(windows))
 
         codes = (response > block(self.thresholds)).cast(np.float32)
         if self.bits > 1:
@@ -117,11 +119,11 @@ class _Blocks:
         added = entries.op("CumSum", np.int64(along))
         if self.staged:
             sums = sums[0] * self.carries.take(first), sums[1]
-        needed = (block(self.floors) - added).op("ReduceMax", [0, along], keepdims=0)
-        kept = (sums[0] >= needed).op("NonZero", dtype=np.int64).reshape(-1)
+        needed = (block(self.rejection_thresholds) - added).op("ReduceMax", [0, along], keepdims=0)
+        kept = (sums[0] >= needed).nonzero()
         gained = added.take(-1, axis=along).reshape(-1)
         state = windows, *(values + gained for values in sums)
-        return [stop, *(values.op("GatherElements", kept) for values in state)]
+        return [stop, *(values.at(kept) for values in state)]
 
 
 def _stage_ends(restarts: Array) -> Array:

@@ -1,147 +1,138 @@
-"""The search over pyramid levels as a graph."""
+"""The search: every view's cascade over every level of the pyramid, a band at a time.
 
-import math
+Each view has its own list of survivors, float64 (n, 5) box and raw score. It grows by level, row
+and column, which is the order in which the pipeline ranks equal scores.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.errors import PluginError
+from brfkit.exporters.onnx.candidates import Candidates
+from brfkit.exporters.onnx.levels import Grid, Levels, plan_levels
+from brfkit.exporters.onnx.planes import gains_of, planes_of
 from brfkit.exporters.onnx.pyramid import halved, resampled
 from brfkit.exporters.onnx.regression import shifts
 from brfkit.exporters.onnx.scan import scan
-from brfkit.model.graph import Tensor
-from brfkit.model.view import View
-from brfkit.runtime.program import level_range, shrink_at
+from brfkit.plugin import Detector, Tensor, View
 
-_LARGEST_SIDE = 2**20
 _BAND_CELLS, _BAND_WINDOWS = 60_000, 5
 """Bands keep the planes in cache. They overlap by a window, so each is several windows tall."""
 
 
+class _Level(NamedTuple):
+    """One level, with `border` cells added on each side for windows that overhang the image.
+
+    rows, columns: its cells. step: the rows of windows in each band.
+    """
+
+    octave: Tensor
+    shrink: Tensor
+    ratio: Tensor
+    border: int
+    rows: Tensor
+    columns: Tensor
+    step: Tensor
+    grids: list[Grid]
+
+
+class _Band(NamedTuple):
+    """The cells of a level from the row `top` down, as pixels and as planes."""
+
+    level: _Level
+    top: Tensor
+    pixels: Tensor
+    planes: Tensor
+
+
 def search(
-    pixels: Tensor,
-    views: Sequence[View],
-    levels_per_octave: int,
-    min_size: float | None,
-    max_size: float | None,
+    pixels: Tensor, detector: Detector, min_size: float | None, max_size: float | None
+) -> Candidates:
+    graph, sharing_planes, found = pixels.graph, defaultdict(list), dict[View, Tensor]()
+    for view in detector.views:
+        sharing_planes[view.frame.planes_key].append(view)
+    for views in sharing_planes.values():
+        levels = plan_levels(pixels, views, detector.scan.levels_per_octave, min_size, max_size)
+        state = [pixels[: views[0].frame.window.channels]]
+        state += [graph.constant(np.empty((0, 5)))] * len(views)
+        _, *survivors = graph.repeat(levels.needed, partial(_scan_level, views, levels), *state)
+        found.update(zip(views, survivors, strict=True))
+
+    lists, labels = [found[view] for view in detector.views], []
+    for view, own in zip(detector.views, lists, strict=True):
+        label = detector.labels.index(view.label) if view.label in detector.labels else 0
+        labels.append(graph.integers([label]).op("Expand", own.length()))
+    rows = lists[0].join(*lists[1:])
+    return Candidates(rows[:, :4], rows.take(4, axis=1), labels[0].join(*labels[1:]))
+
+
+def _scan_level(
+    views: Sequence[View], levels: Levels, index: Tensor, octave: Tensor, *found: Tensor
 ) -> list[Tensor]:
-    """For views that share planes: each one's survivors, float64 (n, 5) box and total."""
-    graph, frame = pixels.graph, views[0].frame
-    cell, margin = frame.window.cell, frame.margin
-    windows = [view.frame.window for view in views]
-    largest = min(max_size or math.inf, _LARGEST_SIDE)
-    ranges = [
-        level_range(view.frame.window, levels_per_octave, min_size or view.min_size, largest)
-        for view in views
-    ]
-    first = min(levels.start for levels in ranges)
-    levels = np.arange(first, max(first + 1, *(levels.stop for levels in ranges)))
-    shrinks = graph.constant([shrink_at(level, levels_per_octave) for level in levels.tolist()])
-    octaves = np.maximum(levels // levels_per_octave, 0)
-    size = [pixels.length(axis).cast(np.float64) for axis in (1, 2)]
-    cells = [(length / shrinks / cell).cast(np.int64) for length in size]
-    pad = max(window.overhang for window in windows)
-    tallest = max(window.rows for window in windows)
-
-    # As in `grids`: how many windows each view has on each level.
-    spans, usable = [], []
-    for window, own in zip(windows, ranges, strict=True):
-        rows = cells[0] + (2 * window.overhang + 1 - window.rows)
-        columns = cells[1] + (2 * window.overhang + 1 - window.columns)
-        fits = (size[0] * 2 >= shrinks * window.box_height) & (
-            size[1] * 2 >= shrinks * window.box_width
-        )
-        spans.append((rows, columns))
-        usable.append(fits & (rows > 0) & (columns > 0) & graph.constant(np.isin(levels, own)))
-    numbered = [mask.cast(np.int64) * np.arange(1, len(levels) + 1) for mask in usable]
-    level_count = numbered[0].join(*numbered[1:]).op("ReduceMax")
-
-    def scan_level(index: Tensor, octave: Tensor, *found: Tensor) -> list[Tensor]:
-        at = index.reshape(1)
-        halvings = graph.constant(np.diff(octaves, prepend=0)).take(at)
-        (octave,) = graph.repeat(halvings, lambda _, image: [halved(image)], octave)
-        shrink = shrinks.take(at)
-        ratio = shrink / graph.constant(2.0**octaves).take(at)
-        height, width = (count.take(at) + 2 * pad for count in cells)
-        least_step = (width.like([_BAND_CELLS]) / width).maximum(_BAND_WINDOWS * tallest)
-        tops = height - (min(window.rows for window in windows) - 1)
-        step = _rounded_up(tops, (tops / least_step).maximum(1))
-
-        def scan_band(band: Tensor, *found: Tensor) -> list[Tensor]:
-            top = band.reshape(1) * step
-            tall = (step + (tallest - 1)).minimum(height - top)
-            corner = (top - pad) * cell - margin, -pad * cell - margin
-            image = resampled(
-                octave, ratio, *corner, *(n * cell + 2 * margin for n in (tall, width))
-            )
-            planes = frame.feature.onnx_planes(image, cell)
-            if planes is None:
-                raise PluginError(
-                    f"The feature {frame.feature.name!r} cannot be exported: it has no "
-                    "`onnx_planes`."
-                )
-
-            def extended(view: int) -> Tensor:
-                inset = pad - windows[view].overhang
-                rows, columns = (span.take(at) for span in spans[view])
-                first = (top.like([inset]) - top).maximum(0)
-                count = (rows + inset - top).minimum(step) - first
-
-                def with_survivors() -> list[Tensor]:
-                    places = count.arange() + first, columns.arange() + inset
-                    origin = graph.integers([-pad, top - pad])
-                    more = _survivors(views[view], image, planes, *places, origin, shrink)
-                    return [found[view].join(more)]
-
-                has_windows = usable[view].take(at) & (count > 0)
-                return graph.branch(has_windows, with_survivors, lambda: [found[view]])[0]
-
-            return [extended(view) for view in range(len(views))]
-
-        return [octave, *graph.repeat(_rounded_up(tops, step), scan_band, *found)]
-
-    nothing = graph.constant(np.empty((0, 5)))
-    own_pixels = pixels[: frame.window.channels]
-    return graph.repeat(level_count, scan_level, own_pixels, *[nothing] * len(views))[1:]
+    """From the previous level's octave and each view's survivors so far, to this level's."""
+    graph, at = index.graph, index.reshape(1)
+    (octave,) = graph.repeat(levels.halvings.take(at), lambda _, image: [halved(image)], octave)
+    heights = [view.frame.window.rows for view in views]
+    border = max(view.frame.window.overhang for view in views)
+    rows, columns = (cells.take(at) + 2 * border for cells in (levels.rows, levels.columns))
+    window_rows = rows - (min(heights) - 1)
+    least_step = (columns.like([_BAND_CELLS]) / columns.maximum(1)).maximum(
+        _BAND_WINDOWS * max(heights)
+    )
+    step = _rounded_up(window_rows, (window_rows / least_step).maximum(1))
+    grids = [Grid(*(values.take(at) for values in grid)) for grid in levels.grids]
+    scale = levels.shrinks.take(at), levels.ratios.take(at)
+    level = _Level(octave, *scale, border, rows, columns, step, grids)
+    bands = _rounded_up(window_rows, step)
+    return [octave, *graph.repeat(bands, partial(_scan_band, views, level), *found)]
 
 
-def _survivors(
-    view: View,
-    image: Tensor,
-    planes: Tensor,
-    rows: Tensor,
-    columns: Tensor,
-    origin: Tensor,
-    shrink: Tensor,
-) -> Tensor:
-    """Among the windows at these rows and columns of a band. `origin`: its first cell, x first."""
-    frame, window = view.frame, view.frame.window
-    gains = frame.feature.onnx_gains(image, window)
-    if frame.has_gains and gains is None:
-        raise PluginError(
-            f"The feature {frame.feature.name!r} cannot be exported: it has no `onnx_gains`."
-        )
-    if gains is not None:
-        gains = gains.op("Pad", [0, 0, frame.footprint.rows - 1, frame.footprint.columns - 1])
+def _scan_band(views: Sequence[View], level: _Level, index: Tensor, *found: Tensor) -> list[Tensor]:
+    frame, top = views[0].frame, index.reshape(1) * level.step
+    cell, tallest = frame.window.cell, max(view.frame.window.rows for view in views)
+    rows = (level.step + (tallest - 1)).minimum(level.rows - top)
+    corner = (top - level.border) * cell - frame.margin, -level.border * cell - frame.margin
+    size = [cells * cell + 2 * frame.margin for cells in (rows, level.columns)]
+    pixels = resampled(level.octave, level.ratio, *corner, *size)
+    band = _Band(level, top, pixels, planes_of(frame, pixels))
+    return [_scan_view(band, *own) for own in zip(views, level.grids, found, strict=True)]
+
+
+def _scan_view(band: _Band, view: View, grid: Grid, found: Tensor) -> Tensor:
+    """`found`, followed by the view's survivors in this band."""
+    inset = band.level.border - view.frame.window.overhang
+    first = (band.top.like([inset]) - band.top).maximum(0)
+    count = (grid.rows + inset - band.top).minimum(band.level.step) - first
+    rows, columns = count.arange() + first, grid.columns.arange() + inset
+    return found.graph.branch(
+        grid.is_scanned & (count > 0),
+        lambda: [found.join(_survivors(band, view, rows, columns))],
+        lambda: [found],
+    )[0]
+
+
+def _survivors(band: _Band, view: View, rows: Tensor, columns: Tensor) -> Tensor:
+    """Among the windows whose top left cells are at these rows and columns of the band."""
+    graph, planes, window = rows.graph, band.planes, view.frame.window
+    gains = gains_of(view.frame, band.pixels)
     pitch, tops, lefts = (values.cast(np.int32) for values in (planes.length(2), rows, columns))
-    windows, totals = scan(view, planes, gains, (tops.reshape(-1, 1) * pitch + lefts).reshape(-1))
+    windows, raw_scores = scan(view, planes, gains, (tops.column() * pitch + lefts).reshape(-1))
 
-    # As in `boxes_at`.
+    # As in `window_box`.
     row = windows / pitch
-    places = _column(windows - row * pitch).join(_column(row), axis=1)
-    centres = ((places + origin.cast(np.int32)) * window.cell).cast(np.float64)
+    origin = graph.integers([-band.level.border, band.top - band.level.border]).cast(np.int32)
+    centres = ((graph.table(windows - row * pitch, row) + origin) * window.cell).cast(np.float64)
     centres += np.array([window.width, window.height]) / 2
     half = window.box_width / 2, window.box_height / 2
     boxes: Tensor = (centres - half).join(centres + half, axis=1)
     if view.regression is not None:
         box_sides = (window.box_width, window.box_height) * 2
         boxes += shifts(view.regression, planes, gains, windows) * box_sides
-    return (boxes * shrink).join(_column(totals), axis=1)
+    return (boxes * band.level.shrink).join(raw_scores.column(), axis=1)
 
 
 def _rounded_up(dividend: Tensor, divisor: Tensor) -> Tensor:
     return (dividend + divisor - 1) / divisor
-
-
-def _column(values: Tensor) -> Tensor:
-    return values.op("Unsqueeze", [1])

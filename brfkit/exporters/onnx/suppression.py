@@ -1,51 +1,79 @@
-"""Suppression and voting as a graph: a loop over the kept boxes, with no cap on their number."""
+"""Suppression and voting as a graph, with no cap on the number of boxes.
+
+ONNX's own NonMaxSuppression works in float32 on upright boxes, so it would not make the pipeline's
+decisions. Lists here are int64 indices into candidates that are sorted best first.
+"""
+
+from functools import partial
 
 import numpy as np
 
-from brfkit.model.calibration import Calibration
-from brfkit.model.graph import Tensor
-from brfkit.model.scan_settings import ScanSettings
-from brfkit.runtime.suppression import PART_SHARE, VOTE_OVERLAP
+from brfkit.exporters.onnx.candidates import Candidates
+from brfkit.exporters.onnx.overlaps import Overlaps, sums_at
+from brfkit.plugin import Tensor, conventions
+
+_BLOCK = 64
+"""The candidates settled in one turn of a loop. Each turn starts some hundred operators."""
 
 
-def best_first(rows: Tensor) -> Tensor:
-    """(n, k) sorted by its fifth column, equal rows in the order given."""
-    keys = rows.take(4, axis=1)
-    _, order = rows.graph.ops("TopK", [keys, keys.length()], [keys.dtype, np.int64], axis=0)
-    return rows.take(order)
+def suppress(overlaps: Overlaps, entrants: Tensor, limit: float) -> Tensor:
+    """Those of `entrants` whose IoU with no better, kept one is above the limit."""
 
+    def settle_block(waiting: Tensor, kept: Tensor) -> list[Tensor]:
+        winners, rest = _kept_among(overlaps, waiting[:_BLOCK], limit), waiting[_BLOCK:]
+        pairs = overlaps.between(winners, rest)
+        defeats = sums_at(pairs.second, pairs.shared > pairs.union * limit, rest.length())
+        return [rest.at((defeats < 1).nonzero()), kept.join(winners)]
 
-def detections(
-    survivors: Tensor, calibration: Calibration, threshold: Tensor, settings: ScanSettings
-) -> Tensor:
-    """From float64 (n, 5) box and total, to (kept, 5) box and score, as `suppress` gives them."""
-    graph, survivors = survivors.graph, best_first(survivors)
-    edges, totals = survivors[:, :4].transpose(1, 0), survivors.take(4, axis=1)
-    logits = (totals * calibration.slope + calibration.offset).clip(-700, 700)
-    scores = totals.like(1) / (logits.op("Neg").op("Exp") + 1)
-    near, far, weights = edges[:2], edges[2:], totals.maximum(0) + 1
-
-    def product(extent: Tensor) -> Tensor:
-        return extent.take(0) * extent.take(1)
-
-    areas, ranks = product(far - near), totals.length().arange()
-
-    def keep_next(waiting: Tensor, is_part: Tensor, kept: Tensor) -> list[Tensor]:
-        best = waiting.op("NonZero", dtype=np.int64).reshape(-1)[:1]
-        reach = far.minimum(far.take(best, axis=1)) - near.maximum(near.take(best, axis=1))
-        shared = product(reach.maximum(0))
-        union = areas.take(best) + areas - shared
-        box = edges.take(best, axis=1).reshape(4)
-        if settings.voting:
-            votes = weights * (shared > union * VOTE_OVERLAP).cast(np.float64)
-            box = (edges * votes).op("ReduceSum", [1], keepdims=0) / votes.op("ReduceSum")
-        row = box.join(scores.take(best)).reshape(1, 5).op("Compress", ~is_part.take(best), axis=0)
-        still_waiting = waiting & (ranks > best) & ~(shared > union * settings.overlap)
-        return [still_waiting, is_part | (shared > areas * PART_SHARE), kept.join(row)]
-
-    # Windows below the threshold vote, but only weaker ones could be changed by keeping them.
+    graph = entrants.graph
     return graph.repeat_while(
-        lambda waiting, *_: waiting.op("NonZero", dtype=np.int64).length(1) > 0,
-        keep_next,
-        *(scores >= threshold, scores < 0, graph.constant(np.empty((0, 5)))),
-    )[2]
+        lambda waiting, _: waiting.length() > 0, settle_block, entrants, graph.integers([])
+    )[1]
+
+
+def _kept_among(overlaps: Overlaps, block: Tensor, limit: float) -> Tensor:
+    """Keep those that no kept one defeats, again and again until nothing changes.
+
+    Each round settles at least the best unsettled candidate, so it ends at the greedy answer.
+    """
+    graph, pairs = block.graph, overlaps.between(block, block)
+    clashes = ((pairs.first < pairs.second) & (pairs.shared > pairs.union * limit)).nonzero()
+    better, worse = pairs.first.at(clashes), pairs.second.at(clashes)
+
+    def revised(defeats: Tensor, _: Tensor) -> list[Tensor]:
+        return [sums_at(worse, defeats.at(better) < 1, block.length()), defeats]
+
+    none = block.cast(np.float64) * 0
+    defeats, _ = graph.repeat_while(
+        lambda now, before: abs(now - before).op("ReduceMax") > 0, revised, none, none + 1
+    )
+    return block.at((defeats < 1).nonzero())
+
+
+def without_parts(overlaps: Overlaps, kept: Tensor) -> Tensor:
+    """Those of `kept` that do not lie almost wholly inside a better one."""
+
+    def wholes(block: Tensor) -> Tensor:
+        pairs = overlaps.between(kept, block)
+        is_inside = pairs.shared > pairs.second_area * conventions.PART_SHARE
+        is_part = is_inside & (kept.at(pairs.first) < block.at(pairs.second))
+        return block.at((sums_at(pairs.second, is_part, block.length()) < 1).nonzero())
+
+    return kept.graph.in_batches(wholes, kept, _BLOCK, kept.graph.integers([]))
+
+
+def voted_boxes(overlaps: Overlaps, candidates: Candidates, kept: Tensor) -> Tensor:
+    """(kept, 4): for each, the weighted mean of the boxes that overlap it closely."""
+    weights = candidates.scores.maximum(0) + 1
+    ballots = [weights, *(edge * weights for edge in candidates.boxes.columns(4))]
+    vote = partial(_vote, overlaps, ballots, weights.length().arange())
+    return kept.graph.in_batches(vote, kept, _BLOCK, kept.graph.constant(np.empty((0, 4))))
+
+
+def _vote(overlaps: Overlaps, ballots: list[Tensor], everyone: Tensor, block: Tensor) -> Tensor:
+    pairs = overlaps.between(block, everyone)
+    is_close = pairs.shared > pairs.union * conventions.VOTE_OVERLAP
+    agreeing = (is_close | block.at(pairs.first).equals(pairs.second)).nonzero()
+    places, voters = pairs.first.at(agreeing), pairs.second.at(agreeing)
+    weight, *edges = (sums_at(places, own.at(voters), block.length()) for own in ballots)
+    return block.graph.table(*(edge / weight for edge in edges))
