@@ -17,7 +17,7 @@ from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
 from brfkit.training.job import expected_megabytes
 from brfkit.training.labels import train_label
-from brfkit.training.refining.fingerprints import fingerprints
+from brfkit.training.refining.fingerprints import SCHEME, fingerprints
 from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.spec import TABLES, Spec, SpecSource, load_spec
@@ -65,7 +65,7 @@ def train(
         tuple(view for own in trained for view in own.views),
         run.scan,
         tones=tones,
-        record_json=json.dumps(record),
+        record_json=json.dumps(record | SCHEME),
         fingerprints=np.unique(fingerprints(data)),
     )
 

@@ -22,7 +22,7 @@ from brfkit.support.progress import Progress
 from brfkit.training.calibration.validation import Trial, pooled, try_out
 from brfkit.training.geometry import Geometry
 from brfkit.training.job import Job, expected_megabytes
-from brfkit.training.refining.fingerprints import fingerprints
+from brfkit.training.refining.fingerprints import recognise
 from brfkit.training.refining.recalibration import carry_over, no_more_alarms
 from brfkit.training.refining.refining_trainer import RefiningTrainer
 from brfkit.training.run import Run, workers_for
@@ -65,9 +65,8 @@ def refine(
         if getattr(spec, table) != getattr(trained_with, table):
             raise DataError(f"{table}: refining cannot change this table. Train a new model.")
     names = names_in_data(detector.labels, data)
-    given = fingerprints(attrs.evolve(data, labels=names.values()))
+    given, is_new = recognise(detector, attrs.evolve(data, labels=names.values()))
     _check_data(detector, data, given, spec, names.values())
-    is_new = ~np.isin(given, detector.fingerprints)
 
     geometries = [Geometry(view.frame, view.min_size) for view in detector.views]
     store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave, detector.tones)
