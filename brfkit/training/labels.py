@@ -1,5 +1,6 @@
 """Training one label: fit its views, validate them together, and calibrate their scores."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,12 +13,16 @@ from brfkit.model.view import View
 from brfkit.runtime.detector import Detector
 from brfkit.training.calibration.calibrate import calibrate
 from brfkit.training.calibration.folds import folds_to_validate, in_two_folds
+from brfkit.training.calibration.placing import placed
 from brfkit.training.calibration.validation import Trial, pooled, try_out
 from brfkit.training.geometry import Geometry, learnt_by
 from brfkit.training.run import Run
 from brfkit.training.sampling.mosaics import scenes_to_validate
-from brfkit.training.sampling.scenes import Scene
+from brfkit.training.sampling.scenes import Crop, Scene, count_objects, only_crops
 from brfkit.training.views import TrainedView, fit_views
+
+_LEAST_PLACINGS = 40
+"""A few crops are each validated at several places, to make this many in all."""
 
 
 @attrs.frozen(eq=False)
@@ -48,14 +53,21 @@ def train_label(run: Run, label: str, geometries: Sequence[Geometry]) -> Trained
     if not unseen_by:
         raise DataError(f"Too few boxes of {label!r} suit a window. `brfkit inspect` shows them.")
 
-    trials = []
+    trials, backgrounds = [], [scene for scene in scenes if scene.is_empty]
+    objects = count_objects([scene for scene in scenes if scene.fold in unseen_by])
+    copies = math.ceil(_LEAST_PLACINGS / objects) if only_crops(scenes) else 1
     for fold, views in unseen_by.items():
         held_out = [scene for scene in scenes if scene.fold == fold]
-        tried = scenes_to_validate(held_out, geometries[0], run.stream.rng("mosaics", label, fold))
+        rng = run.stream.rng("mosaics", label, fold)
+        crops = [scene for scene in held_out if isinstance(scene, Crop) and len(scene.objects)]
+        whole = [scene for scene in held_out if not isinstance(scene, Crop)]
+        tried = scenes_to_validate(whole, geometries[0], rng)
+        tried += placed(crops * copies, backgrounds, jobs[0], rng)
         trials += try_out(Detector.of(views, run.scan), tried, jobs[0])
     calibration, figures = calibrate(pooled(trials), run.spec.validation)
     summary = _summary(trained, scenes, geometries)
-    summary |= {"mirrored": jobs[0].mirror, "validation": figures | {"folds": len(unseen_by)}}
+    figures |= {"objects": objects, "folds": len(unseen_by)}
+    summary |= {"mirrored": jobs[0].mirror, "validation": figures}
     final = tuple(own.view for own in trained)
     return TrainedLabel(final, calibration, summary, trials, list(unseen_by))
 

@@ -14,6 +14,7 @@ from brfkit.training.settings import ValidationSettings
 _SCORE_RANGE = 12
 """Logits between a typical object and a bare survivor, beyond which a fit is thought too steep."""
 _LEAST_THRESHOLD = 0.05
+_FAINT_PERCENTILE = 5
 
 
 @attrs.frozen(eq=False)
@@ -55,6 +56,11 @@ def calibrate(
         typical = np.median(calibration.scores(curve.scores[curve.correct]))
         threshold = min(threshold, float(typical))
     false_alarms = curve.scores[~curve.correct]
+    if only_crops and curve.correct.any():
+        # Crops are tidier than objects in use, so a gap below their scores is shared out evenly.
+        faint = np.percentile(curve.scores[curve.correct], _FAINT_PERCENTILE)
+        midway = (faint + false_alarms.max(initial=0)) / 2
+        threshold = min(threshold, float(calibration.scores(midway)))
     allowed = int(settings.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):
         gaps = curve.scores - false_alarms[allowed]

@@ -8,13 +8,13 @@ import numpy as np
 
 from brfkit.errors import DataError
 from brfkit.model.window import Window
-from brfkit.support.arrays import Array, Floats, Mask, Rng
+from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.support.boxes import areas, centres
 from brfkit.support.parallel import ordered_map
 from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
 from brfkit.training.sampling.samples import Patch, Samples
-from brfkit.training.sampling.scenes import Scene
+from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 GREY_SHARE = 0.25
@@ -23,6 +23,9 @@ GREY_SHARE = 0.25
 _STRETCH = 0.03
 """The standard deviation of the jitter in the logarithm of each side."""
 _MOST_COPIES = 200
+_REFRAMED_SHARE, _VARIED_CROPS = 0.7, 20
+"""A few crops have the same mirrored surround in every copy, which would mark them. So this share
+get a plain one of any tone. It halves at this many crops, whose surrounds vary by themselves."""
 _PATCHES_A_BATCH = 64
 _AUGMENTED_SAMPLES, _AUGMENTED_STRENGTH = 2000, 2.0
 
@@ -60,6 +63,13 @@ def cut_positives(
     folds = np.array([scene.fold for scene in scenes])[owners]
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
+    is_crop = np.array([isinstance(scene, Crop) for scene in scenes])
+    reframed, crops = is_crop[owners], is_crop.sum()
+    surrounds = np.random.default_rng([seed, len(boxes)])
+    reframed &= surrounds.random(len(boxes)) < bool(jitter) * _REFRAMED_SHARE / (
+        1 + crops / _VARIED_CROPS
+    )
+    tones = surrounds.integers(256, size=len(boxes))
 
     def cut(rows: Array) -> list[Patch]:
         patches, current = [], -1
@@ -70,6 +80,8 @@ def cut_positives(
             patch = cut_patch(
                 pyramid, Pose(*poses[row].tolist()), job.frame.patch_shape, bool(tight[row])
             )
+            if reframed[row]:
+                _frame(patch, scenes[current].size, poses[row], tones[row])
             if in_grey[row]:
                 patch[1:] = 128
             patches.append(patch)
@@ -101,6 +113,17 @@ def cut_augmented(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
     limit = min(_AUGMENTED_SAMPLES, job.capacity)
     job = attrs.evolve(job, spec=spec)
     return cut_positives(scenes, job, rng, limit, _AUGMENTED_STRENGTH).samples
+
+
+def _frame(patch: Bytes, size: tuple[int, int], pose: Floats, tone: int) -> None:
+    """Paint plain grey over what lies outside a crop of this size, leaving aside the turn."""
+    edges = (np.array([(0, 0), size[::-1]]) - pose[:2]) / pose[2:4] + np.divide(
+        patch.shape[:0:-1], 2
+    )
+    (left, top), (right, bottom) = np.sort(edges, axis=0).round().clip(0).astype(int).tolist()
+    inside = patch[:, top:bottom, left:right].copy()
+    patch[0], patch[1:] = tone, 128
+    patch[:, top:bottom, left:right] = inside
 
 
 def _shifts(boxes: Floats, poses: Floats, window: Window) -> Floats:
