@@ -1,13 +1,15 @@
 """What all the classes of one training share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import attrs
 
+from brfkit.datasets.dataset import Example
 from brfkit.model.scan_settings import ScanSettings
 from brfkit.support.parallel import thread_count
 from brfkit.support.progress import Progress
 from brfkit.training.calibration.folds import assign_folds, count_folds, runs_of_neighbours
+from brfkit.training.calibration.near_duplicates import near_duplicates
 from brfkit.training.geometry import Geometry
 from brfkit.training.job import Job
 from brfkit.training.overlap_choice import choose_scan
@@ -24,7 +26,10 @@ _SAMPLE_STORES = 2
 
 @attrs.frozen(eq=False)
 class Run:
-    """scan: the settings that the model will store. folds: the fold of each image, if any."""
+    """scan: the settings that the model will store. folds: the fold of each image, if any.
+
+    copies: for each image that has near-duplicates, the size of their group.
+    """
 
     spec: Spec
     scan: ScanSettings
@@ -32,6 +37,7 @@ class Run:
     folds: Sequence[int]
     stream: Stream
     workers: Workers
+    copies: Mapping[Example, int] = attrs.field(factory=dict)
 
     @classmethod
     def start(
@@ -39,14 +45,16 @@ class Run:
     ) -> "Run":
         data, stream = store.data, Stream(seed)
         fold_count = count_folds(data, spec.validation.share)
-        groups = runs_of_neighbours(data, fold_count)
-        folds = assign_folds(data, groups, fold_count, stream.rng("folds"))
         workers = workers_for(spec, threads, progress)
-        return cls(spec, choose_scan(data, spec.scan), store, folds, stream, workers)
+        groups = near_duplicates(store, fold_count, workers)
+        copies = {data.examples[i]: len(group) for group in groups if group[1:] for i in group}
+        runs = runs_of_neighbours(data, groups, fold_count)
+        folds = assign_folds(data, runs, fold_count, stream.rng("folds"))
+        return cls(spec, choose_scan(data, spec.scan), store, folds, stream, workers, copies)
 
     def scenes(self, labels: Sequence[str]) -> list[Scene]:
         """Every image in order, with its fold and with these labels as one class."""
-        return self.store.scenes(labels, self.folds)
+        return self.store.scenes(labels, self.folds, self.copies)
 
     def jobs(self, name: str, geometries: Sequence[Geometry], scenes: Sequence[Scene]) -> list[Job]:
         """A job for each view of the class that these scenes show."""

@@ -146,7 +146,8 @@ def test_folds_keep_neighbours_together_and_never_overlap():
 def test_a_rare_label_is_spread_over_the_folds(seed):
     labels = [["rare", "common"]] * 3 + [["common", "common"]] * 57
     data = Dataset.from_arrays([np.zeros((50, 50), "u1")] * 60, [[[0, 0, 9, 9]] * 2] * 60, labels)
-    folds = assign_folds(data, runs_of_neighbours(data, 5), 5, np.random.default_rng(seed))
+    runs = runs_of_neighbours(data, [[index] for index in range(60)], 5)
+    folds = assign_folds(data, runs, 5, np.random.default_rng(seed))
     assert len(set(folds[:3])) == 3
     assert set(folds) == set(range(5))
 

@@ -9,14 +9,16 @@ import numpy as np
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.support.arrays import Rng
 from brfkit.support.boxes import centres
-from brfkit.training.sampling.scenes import NO_FOLD, Scene, count_objects
+from brfkit.training.sampling.scenes import NO_FOLD, Scene
 
 _ENOUGH_OBJECTS, _MOST_FOLDS = 60, 5
-"""Folds are held out in turn until validation has seen this many objects, or this many folds."""
+"""Folds are held out in turn until validation has seen this many different objects, or folds."""
 _PLENTY_OF_OBJECTS, _PLENTY_OF_IMAGES = 3000, 50
 """A class with this many can spare a fold altogether, which saves fitting it twice."""
 _HELD_OUT_OF_PLENTY, _LEAST_SHARE = 600, 0.05
 _RUNS_A_FOLD = 2
+_SWOLLEN = 1.5
+"""A fold with this many times its share of the images is the last to be held out."""
 
 _Kind = tuple[str | None, bool]
 """A label, or None for an image without objects, and whether the image is a crop."""
@@ -31,21 +33,27 @@ def count_folds(data: Dataset, share: float) -> int:
     return round(1 / share)
 
 
-def runs_of_neighbours(data: Dataset, fold_count: int) -> list[list[int]]:
-    """Groups of images, by index, that follow each other: they are often frames of one shot.
+def runs_of_neighbours(
+    data: Dataset, groups: Sequence[Sequence[int]], fold_count: int
+) -> list[list[int]]:
+    """The groups of images, by index, joined into runs: neighbours often come from one shoot.
 
-    Each image is grouped with those that share its rarest label, so that no label is in one run.
+    Each group is joined with those that share its rarest label, so that no label is in one run.
     """
-    kinds = [_kinds(example, data) for example in data]
+    kinds = [_kinds_in(group, data) for group in groups]
     frequency = Counter(kind for own in kinds for kind in own)
     strata = defaultdict(list)
-    for index, own in enumerate(kinds):
-        strata[min(own, key=frequency.__getitem__)].append(index)
-    return [
-        run.tolist()
-        for members in strata.values()
-        for run in np.array_split(members, min(_RUNS_A_FOLD * fold_count, len(members)))
-    ]
+    for group, own in zip(groups, kinds, strict=True):
+        strata[min(own, key=frequency.__getitem__)].append(group)
+    runs: dict[tuple[_Kind, int], list[int]] = defaultdict(list)
+    for kind, members in strata.items():
+        total, before = sum(map(len, members)), 0
+        for group in members:
+            runs[kind, (2 * before + len(group)) * _RUNS_A_FOLD * fold_count // (2 * total)] += (
+                group
+            )
+            before += len(group)
+    return list(runs.values())
 
 
 def assign_folds(
@@ -55,11 +63,9 @@ def assign_folds(
 
     Each group goes to the fold that has the least of what it holds, rare labels counting most.
     """
-    kinds = [
-        list(dict.fromkeys(kind for index in group for kind in _kinds(data.examples[index], data)))
-        for group in groups
-    ]
+    kinds = [_kinds_in(group, data) for group in groups]
     frequency = Counter(kind for own in kinds for kind in own)
+    images = sum(kinds, Counter[_Kind]())
     loads = {kind: np.zeros(fold_count) for kind in frequency}
     indispensable = _sole_backgrounds(kinds)
     folds = np.full(len(data), NO_FOLD)
@@ -67,17 +73,24 @@ def assign_folds(
     for index in sorted(shuffled, key=lambda index: min(map(frequency.__getitem__, kinds[index]))):
         fold = np.sum([loads[kind] for kind in kinds[index]], axis=0).argmin()
         folds[list(groups[index])] = fold
-        for kind in kinds[index]:
-            loads[kind][fold] += 1 / frequency[kind] ** 2
+        for kind, count in kinds[index].items():
+            loads[kind][fold] += count / images[kind] / frequency[kind]
     return list(folds.tolist())
 
 
 def folds_to_validate(scenes: Sequence[Scene]) -> tuple[list[int], bool]:
     """The folds to hold out in turn, and whether the model itself can do without them."""
-    plenty = _is_plenty(count_objects(scenes), sum(len(scene.objects) > 0 for scene in scenes))
-    objects = Counter(scene.fold for scene in scenes for _ in scene.objects)
+    objects: dict[int, float] = defaultdict(float)
+    shown = [scene for scene in scenes if len(scene.objects)]
+    for scene in shown:
+        objects[scene.fold] += len(scene.objects) / scene.copies
+    total, numbers = sum(objects.values()), objects.keys() - {NO_FOLD}
+    plenty = _is_plenty(total, sum(1 / scene.copies for scene in shown))
+    images = Counter(scene.fold for scene in shown)
+    # Near-duplicates can swell a fold, and a model that lacks it says little about the final one.
+    swollen = {fold for fold in numbers if images[fold] * len(numbers) > _SWOLLEN * len(shown)}
     folds: list[int] = []
-    for fold in sorted(objects.keys() - {NO_FOLD})[: 1 if plenty else _MOST_FOLDS]:
+    for fold in (sorted(numbers - swollen) + sorted(swollen))[: 1 if plenty else _MOST_FOLDS]:
         if sum(objects[earlier] for earlier in folds) < _ENOUGH_OBJECTS:
             folds.append(fold)
     return folds, plenty
@@ -117,8 +130,12 @@ def _halves(scene: Scene) -> list[Scene]:
     ]
 
 
-def _is_plenty(objects: int, images: int) -> bool:
+def _is_plenty(objects: float, images: float) -> bool:
     return objects >= _PLENTY_OF_OBJECTS and images >= _PLENTY_OF_IMAGES
+
+
+def _kinds_in(group: Sequence[int], data: Dataset) -> Counter[_Kind]:
+    return Counter(kind for index in group for kind in _kinds(data.examples[index], data))
 
 
 def _kinds(example: Example, data: Dataset) -> list[_Kind]:
@@ -127,7 +144,7 @@ def _kinds(example: Example, data: Dataset) -> list[_Kind]:
     return kinds or [(None, False)]
 
 
-def _sole_backgrounds(kinds: Sequence[Sequence[_Kind]]) -> set[int]:
+def _sole_backgrounds(kinds: Sequence[Counter[_Kind]]) -> set[int]:
     """The only group of empty images, and the only one of whole scenes, are never held out.
 
     Training might have no other background.

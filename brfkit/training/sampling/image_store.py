@@ -1,7 +1,7 @@
 """The training images, decoded once where memory allows."""
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from brfkit.datasets.dataset import Dataset, Example
@@ -54,7 +54,12 @@ class ImageStore:
                     self._room -= pyramid.nbytes
         return pyramid
 
-    def scenes(self, labels: Sequence[str], folds: Sequence[int] = ()) -> list[Scene]:
+    def scenes(
+        self,
+        labels: Sequence[str],
+        folds: Sequence[int] = (),
+        copies: Mapping[Example, int] | None = None,
+    ) -> list[Scene]:
         """Every image, with the boxes of these labels as one class, and its fold if given."""
         return [
             (Crop if example.is_crop else Scene)(
@@ -63,6 +68,7 @@ class ImageStore:
                 *boxes_of(example, labels),
                 fold,
                 example,
+                copies.get(example, 1) if copies else 1,
             )
             for example, fold in zip(self.data, folds or [NO_FOLD] * len(self.data), strict=True)
         ]

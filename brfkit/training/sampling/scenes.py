@@ -26,6 +26,7 @@ class Scene:
     pyramid: gives the decoded image. size: its (height, width).
     fold: the number of the images that are held out together with it.
     example: where it came from, or None if training made it up.
+    copies: how many of the images are near-duplicates of it, itself included.
     """
 
     pyramid: Callable[[], Pyramid]
@@ -34,6 +35,7 @@ class Scene:
     ignored: Floats
     fold: int = NO_FOLD
     example: Example | None = None
+    copies: int = 1
 
     @property
     def megapixels(self) -> float:

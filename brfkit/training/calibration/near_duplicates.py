@@ -1,0 +1,120 @@
+"""Grouping images that are nearly the same, such as video frames and augmented copies.
+
+A copy that stayed in training would make its held-out twin look easy.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import compress
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet  # type: ignore[import-untyped]
+from scipy.spatial import KDTree  # type: ignore[import-untyped]
+
+from brfkit.support.arrays import Array
+from brfkit.support.parallel import ordered_map
+from brfkit.training.calibration.likeness import are_copies, signatures, thumbnails
+from brfkit.training.sampling.image_store import ImageStore
+from brfkit.training.workers import Workers
+
+_BATCH = 64
+_NEIGHBOURS, _DIMENSIONS = 4, 16
+_SEARCH_SLACK = 2
+"""A neighbour may be 1 + this times as far as the true nearest, which copies seldom notice."""
+_FARTHEST = 0.2
+"""Signatures further apart than this share of their length are not worth comparing."""
+_LARGEST_SHARE = 0.6
+"""Holding out a group with more than this share of the images would leave too little to learn."""
+
+_Link = tuple[float, int, int]
+"""The distance between two copies' signatures, and their indices."""
+
+
+def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> list[list[int]]:
+    """Every image's index, in groups of copies. Groups are in the order of their first images.
+
+    A group that has most of the images is cut into parts of a fold's size, at its weakest links.
+    """
+    examples = store.data.examples
+
+    def shrink(start: int) -> Array:
+        return thumbnails(
+            (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
+            for example in examples[start : start + _BATCH]
+        )
+
+    starts = range(0, len(examples), _BATCH)
+    batches = ordered_map(shrink, starts, workers.available)
+    planes = np.concatenate(list(workers.track(batches, "Comparing images", len(starts))))
+    kinds = defaultdict(list)
+    for index, example in enumerate(examples):
+        kinds[len(example.boxes) > 0, example.is_crop].append(index)
+
+    groups = []
+    for (has_objects, _), members in kinds.items():
+        links = _links(planes[members], workers)
+        found = _joined(len(members), links, len(members))
+        largest = max(found, key=len)
+        if len(largest) > max(_LARGEST_SHARE * len(members), 1):
+            parts = _joined(len(members), links, max(len(largest) // fold_count, 1))
+            inside = set(largest)
+            found = [group for group in found if group is not largest]
+            found += [part for part in parts if part[0] in inside]
+            if has_objects:
+                workers.note(
+                    f"{len(largest)} of the {len(members)} images with objects are nearly alike, "
+                    "so validation cannot tell how the model does on different ones."
+                )
+        groups += [[members[index] for index in group] for group in found]
+    return sorted(groups)
+
+
+def _links(planes: Array, workers: Workers) -> list[_Link]:
+    """Enough pairs of copies among these thumbnails to connect each group.
+
+    Each image is compared with those whose signatures are nearest. A crowd of exact copies hides
+    looser ones from its members, so the search is repeated with one image of each group.
+    """
+    vectors = np.concatenate(
+        [signatures(planes[start : start + _BATCH]) for start in range(0, len(planes), _BATCH)]
+    )
+    groups, links = DisjointSet(range(len(planes))), list[_Link]()
+    compared: set[_Link] = set()
+    asking = standing = np.arange(len(planes))
+    while len(asking) and len(standing) > 1:
+        pairs = [pair for pair in _near_pairs(vectors, asking, standing) if pair not in compared]
+        compared.update(pairs)
+        merged = []
+        for start in range(0, len(pairs), _BATCH):
+            workers.update("Comparing images", start, len(pairs))
+            batch = [own for own in pairs[start : start + _BATCH] if not groups.connected(*own[1:])]
+            first, second = planes[[pair[1] for pair in batch]], planes[[pair[2] for pair in batch]]
+            copies = compress(batch, are_copies(first, second))
+            merged += [pair for pair in copies if groups.merge(*pair[1:])]
+        links += merged
+        standing = np.unique([groups[index] for index in standing.tolist()])
+        asking = np.unique([groups[index] for _, index, _ in merged])
+    return links
+
+
+def _near_pairs(vectors: Array, asking: Array, among: Array) -> list[_Link]:
+    """Each image in `asking` with its nearest ones in `among`, the closest pairs first."""
+    # Principal components give few enough dimensions for a k-d tree to be quick.
+    centred = vectors - vectors.mean(axis=0)
+    points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_DIMENSIONS:]
+    count = min(_NEIGHBOURS + 1, len(among))
+    _, nearest = KDTree(points[among]).query(points[asking], count, eps=_SEARCH_SLACK)
+    pairs = np.sort(np.column_stack([asking.repeat(count), among[nearest.ravel()]]), axis=1)
+    first, second = np.unique(pairs, axis=0).T
+    distances = np.linalg.norm(vectors[first] - vectors[second], axis=1)
+    near = (first != second) & (distances < _FARTHEST * np.linalg.norm(vectors, axis=1)[first])
+    return sorted(zip(*(own[near].tolist() for own in (distances, first, second)), strict=True))
+
+
+def _joined(count: int, links: Iterable[_Link], most: int) -> list[list[int]]:
+    """The groups that the links make, closest first, with up to `most` images in each."""
+    groups = DisjointSet(range(count))
+    for _, first, second in sorted(links):
+        if groups.subset_size(first) + groups.subset_size(second) <= most:
+            groups.merge(first, second)
+    return [sorted(group) for group in groups.subsets()]
