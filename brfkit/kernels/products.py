@@ -5,9 +5,9 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from brfkit.kernels.processor import BYTE_LANES, FEATURES
+from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES, FEATURES
 from brfkit.kernels.simd import emit_address, primitive
-from brfkit.kernels.vector import Vector, broadcast, call_llvm, shuffled
+from brfkit.kernels.vector import Vector, broadcast, call_llvm
 
 WORD_LANES = BYTE_LANES // 4
 """int32 or float32 values in a vector register."""
@@ -20,6 +20,12 @@ _PAIR_PRODUCTS = {
     128: ("ssse3", "ssse3.pmadd.ub.sw.128", "sse2.pmadd.wd"),
 }
 """For each register width on x86: an extension, and its two steps from bytes to 32-bit sums."""
+_HALF_PRODUCTS = {"x86_64": "llvm.x86.sse2.pmadd.wd", "wasm32": "llvm.wasm.dot"}
+"""Instructions that multiply 16-bit lanes and add neighbouring products."""
+_NEIGHBOUR_SUMS = {
+    "aarch64": "llvm.aarch64.neon.saddlp.v4i32.v8i16",
+    "arm": "llvm.arm.neon.vpaddls.v4i32.v8i16",
+}
 
 
 @primitive
@@ -60,6 +66,11 @@ def _emit_dot(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     if "dotprod" in FEATURES:
         name = "llvm.aarch64.neon.sdot.v4i32.v16i8"
         return call_llvm(builder, name, words, sums, inputs, weights)
+    if _BITS < 128:
+        wide = ir.VectorType(_I32, BYTE_LANES)
+        products = builder.mul(builder.zext(inputs, wide), builder.sext(weights, wide))
+        total = call_llvm(builder, "llvm.vector.reduce.add.v4i32", _I32, products)
+        return builder.add(sums, builder.bitcast(total, words))
     extension, multiply_bytes, multiply_halves = _PAIR_PRODUCTS[_BITS]
     if extension in FEATURES:
         pairs = call_llvm(builder, f"llvm.x86.{multiply_bytes}", halves, inputs, weights)
@@ -67,13 +78,19 @@ def _emit_dot(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
         return builder.add(
             sums, call_llvm(builder, f"llvm.x86.{multiply_halves}", words, pairs, ones)
         )
-    wide = ir.VectorType(_I16, BYTE_LANES)
-    products = builder.mul(builder.sext(inputs, wide), builder.sext(weights, wide))
-    pairs = _add_neighbours(builder, products)
-    quads = _add_neighbours(builder, builder.sext(pairs, ir.VectorType(_I32, halves.count)))
-    return builder.add(sums, quads)
+    evens, odds = zip(*(_even_and_odd(builder, own) for own in (inputs, weights)), strict=True)
+    if name := _HALF_PRODUCTS.get(ARCHITECTURE, ""):
+        quads = builder.add(*(call_llvm(builder, name, words, *own) for own in (evens, odds)))
+        return builder.add(sums, quads)
+    pairs = builder.add(builder.mul(*evens), builder.mul(*odds))
+    if name := _NEIGHBOUR_SUMS.get(ARCHITECTURE, ""):
+        return builder.add(sums, call_llvm(builder, name, words, pairs))
+    return builder.add(sums, builder.add(*_even_and_odd(builder, pairs)))
 
 
-def _add_neighbours(builder: Any, vector: Any) -> Any:
-    even, odd = (list(range(first, vector.type.count, 2)) for first in (0, 1))
-    return builder.add(shuffled(builder, vector, even), shuffled(builder, vector, odd))
+def _even_and_odd(builder: Any, vector: Any) -> tuple[Any, Any]:
+    """The signed lanes 0, 2, 4... and 1, 3, 5..., each twice as wide."""
+    bits = vector.type.element.width
+    wide = ir.VectorType(ir.IntType(2 * bits), vector.type.count // 2)
+    pairs, shift = builder.bitcast(vector, wide), wide([bits] * wide.count)
+    return builder.ashr(builder.shl(pairs, shift), shift), builder.ashr(pairs, shift)

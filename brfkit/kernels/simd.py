@@ -12,11 +12,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES
+from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES, FEATURES
 from brfkit.kernels.vector import Vector, broadcast, call_llvm, excess, maximum, minimum, shuffled
 
 __all__ = [
     "BYTE_LANES",
+    "HAS_SHUFFLE",
+    "MOST_LANES",
     "PERMUTE_SPAN",
     "bitmask",
     "convert",
@@ -38,14 +40,25 @@ __all__ = [
     "where",
 ]
 
+MOST_LANES = 64
+"""No processor has more BYTE_LANES, or a longer PERMUTE_SPAN."""
+
 PERMUTE_SPAN = 64 if BYTE_LANES == 64 else 16
 """How many table entries one `permute` reaches."""
 
 _SHUFFLES = {
     ("x86_64", 64): "llvm.x86.avx512.permvar.qi.512",
     ("x86_64", 32): "llvm.x86.avx2.pshuf.b",
+    ("x86_64", 16): "llvm.x86.ssse3.pshuf.b.128" if "ssse3" in FEATURES else None,
     ("aarch64", 16): "llvm.aarch64.neon.tbl1.v16i8",
+    ("arm", 16): "llvm.arm.neon.vtbl2",
+    ("wasm32", 16): "llvm.wasm.swizzle",
 }
+_SHUFFLE = _SHUFFLES.get((ARCHITECTURE, BYTE_LANES))
+
+HAS_SHUFFLE = _SHUFFLE is not None
+"""Without one, `permute` is no quicker than `gather`."""
+
 _I32 = ir.IntType(32)
 
 
@@ -77,8 +90,12 @@ def _copy_lanes(builder: Any, target: Any, source: Any, count: Any) -> None:
 
 @primitive
 def lanes_for(_: Any, values: Any) -> Any:
-    """A vector's lanes; or for an array, those of its dtype that fill a register, at least 16."""
-    lanes = getattr(values, "lanes", max(16, BYTE_LANES * 8 // values.dtype.bitwidth))
+    """A vector's lanes; or for an array, those of its dtype that fill a register.
+
+    Wide values take several registers, so that there are 16 lanes if bytes have that many.
+    """
+    filling = max(min(16, BYTE_LANES), BYTE_LANES * 8 // values.dtype.bitwidth)
+    lanes = getattr(values, "lanes", filling)
     return types.literal(lanes)(values), lambda context, *_: context.get_constant(types.intp, lanes)
 
 
@@ -218,19 +235,19 @@ def _by_lane(builder: Any, indices: Any, result_type: Any, fetch: Callable[[Any]
     return result
 
 
+def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def fetch(index: Any) -> Any:
+        place = builder.add(values[1], builder.zext(index, values[1].type))
+        return builder.load(emit_address(context, builder, signature, (values[0], place), 1))
+
+    return _by_lane(builder, values[2], context.get_value_type(signature.return_type), fetch)
+
+
 @primitive
 def gather(_: Any, array: Any, start: Any, indices: Any) -> Any:
     """array[start + indices] for unsigned indices, a lane at a time."""
     vector = Vector(array.dtype, indices.lanes)
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def fetch(index: Any) -> Any:
-            place = builder.add(values[1], builder.zext(index, values[1].type))
-            return builder.load(emit_address(context, builder, signature, (values[0], place), 1))
-
-        return _by_lane(builder, values[2], context.get_value_type(vector), fetch)
-
-    return vector(array, types.intp, indices), emit
+    return vector(array, types.intp, indices), _gather
 
 
 @primitive
@@ -257,6 +274,19 @@ def lane_numbers(_: Any, lanes: Any) -> Any:
     )
 
 
+def _shuffle(builder: Any, table: Any, order: Any) -> Any:
+    if ARCHITECTURE != "arm":
+        return call_llvm(builder, str(_SHUFFLE), table.type, table, order)
+    # 32-bit Arm's instruction works on halves of a register.
+    halves = list(range(8)), list(range(8, 16))
+    tables = [shuffled(builder, table, half) for half in halves]
+    low, high = (
+        call_llvm(builder, str(_SHUFFLE), tables[0].type, *tables, shuffled(builder, order, half))
+        for half in halves
+    )
+    return builder.shuffle_vector(low, high, ir.VectorType(_I32, 16)(list(range(16))))
+
+
 @primitive
 def permute(_: Any, array: Any, start: Any, indices: Any) -> Any:
     """array[start + indices % PERMUTE_SPAN] for bytes, in one shuffle instruction.
@@ -266,16 +296,13 @@ def permute(_: Any, array: Any, start: Any, indices: Any) -> Any:
     lanes = indices.lanes
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = builder.and_(values[2], values[2].type([PERMUTE_SPAN - 1] * lanes))
+        if not HAS_SHUFFLE:
+            return _gather(context, builder, signature, (*values[:2], order))
         table_type = ir.VectorType(ir.IntType(8), PERMUTE_SPAN)
         table = _load(context, builder, signature, values, table_type)
-        order = builder.and_(values[2], values[2].type([PERMUTE_SPAN - 1] * lanes))
-        name = _SHUFFLES.get((ARCHITECTURE, BYTE_LANES))
-        if name is None:
-            # LLVM turns this form into a shuffle where it can, as with SSSE3.
-            return _by_lane(builder, order, order.type, lambda i: builder.extract_element(table, i))
         table = shuffled(builder, table, [lane % PERMUTE_SPAN for lane in range(BYTE_LANES)])
         order = shuffled(builder, order, [lane % lanes for lane in range(BYTE_LANES)])
-        found = call_llvm(builder, name, table.type, table, order)
-        return shuffled(builder, found, list(range(lanes)))
+        return shuffled(builder, _shuffle(builder, table, order), list(range(lanes)))
 
     return Vector(array.dtype, lanes)(array, types.intp, indices), emit

@@ -10,6 +10,8 @@ from brfkit.support.arrays import Array
 
 _LEAST_WINDOWS = 8
 """Neighbouring bands overlap by a window, so each is several windows tall."""
+_LEAST_CELLS_A_ROW = 64
+"""That gives way to a request for very small bands, as from a microcontroller."""
 
 
 class Band(NamedTuple):
@@ -64,7 +66,8 @@ def _band_at(
     top, row_count, width = skipped - overhang, last_row + overhang + 1, right + overhang
     if top > last_row:
         return NO_BAND
-    bands = (row_count - 1) // max(cells // width, _LEAST_WINDOWS * tallest) + 1
+    least_step = min(_LEAST_WINDOWS * tallest, cells // _LEAST_CELLS_A_ROW + 1)
+    bands = (row_count - 1) // max(cells // width, least_step) + 1
     step = (row_count - 1) // bands + 1
     return Band(level, leader, top, -overhang, min(step + tallest - 1, bottom - top), width, step)
 

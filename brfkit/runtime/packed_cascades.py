@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.kernels.simd import PERMUTE_SPAN
+from brfkit.kernels.simd import MOST_LANES
 from brfkit.model.cascade import WEIGHT, Cascade
 from brfkit.support.arrays import Array
 
@@ -81,7 +81,7 @@ def pack_cascades(cascades: Sequence[Cascade], plain_bytes: bool) -> PackedCasca
         probes,
         byte_tests,
         thresholds if byte_tests is None else None,
-        np.pad(tables.ravel(), (0, PERMUTE_SPAN)) if fixed_point else None,
+        np.pad(tables.ravel(), (0, MOST_LANES)) if fixed_point else None,
         None if fixed_point else tables.ravel(),
         floors,
         joined("restarts"),

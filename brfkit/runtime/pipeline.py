@@ -85,6 +85,13 @@ def workspace_needs(
 
 
 @jitable
+def capacity_within(size: int, needs_of_none: int) -> int:
+    """The most candidates that fit in `size` bytes, given the needs of a request for none."""
+    beside_scratch = (size - needs_of_none) // _CANDIDATE_BYTES
+    return min(beside_scratch, (size - 14 * ALIGNMENT) // (_CANDIDATE_BYTES + _SERIAL_BYTES))
+
+
+@jitable
 def open_workspace(workspace: Bytes, capacity: int) -> tuple[Array, Array, Bytes]:
     """Its counters, its list of candidates, and its scratch memory."""
     counters, rest = take(workspace, 4, np.int32)

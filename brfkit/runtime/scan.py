@@ -11,6 +11,7 @@ import numpy as np
 from brfkit.kernels.jit import bare_kernel, inlined
 from brfkit.kernels.simd import (
     BYTE_LANES,
+    HAS_SHUFFLE,
     PERMUTE_SPAN,
     bitmask,
     convert,
@@ -97,6 +98,8 @@ def _response(sweep: Sweep, start: int, weights: Array, terms: tuple[int, ...], 
 
 @inlined
 def _look_up_bytes(tables: Array, start: int, size: int, codes: Any) -> Any:
+    if not HAS_SHUFFLE:
+        return gather(tables, start, codes)
     found = permute(tables, start, codes)
     for part in range(PERMUTE_SPAN, size, PERMUTE_SPAN):
         found = where(codes >= part, permute(tables, start + part, codes), found)
