@@ -6,6 +6,7 @@ from brfkit.bootstrap.appended_stage import AppendedStage
 from brfkit.bootstrap.boundary_shift import BoundaryShift
 from brfkit.bootstrap.full_retrain import FullRetrain
 from brfkit.bootstrap.none import NoBootstrap
+from brfkit.exporters.native.exporter import Native
 from brfkit.exporters.onnx.exporter import Onnx
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
@@ -26,5 +27,5 @@ def register_parts() -> list[type[Part]]:
         *(RealAdaboost, DiscreteCascade),
         *(FullRetrain, AppendedStage, BoundaryShift, NoBootstrap),
         *READERS,
-        *(Onnx, OpenCvExporter, OpenCvImporter),
+        *(Native, Onnx, OpenCvExporter, OpenCvImporter),
     ]

@@ -44,12 +44,16 @@ class ToneRange:
         """uint8 of the same shape. A value that is not a number becomes black."""
         if values.dtype.kind == "u" and values.dtype.itemsize == 2:
             return np.asarray(_table(self)[values])
+        return np.asarray(np.rint(np.fmax(np.interp(values, *self.knots), 0)), np.uint8)
+
+    @property
+    def knots(self) -> tuple[list[float], list[float]]:
+        """Four values and their levels. The map runs straight from each to the next."""
         bulk = self.bulk_to - self.bulk_from
         bulk_levels = max(255 * bulk, _LEAST_BULK_LEVELS)
         below = (255 - bulk_levels) * self.bulk_from / (1 - bulk) if bulk < 1 else 0
-        knots = self.low + (self.high - self.low) * np.array([0, self.bulk_from, self.bulk_to, 1])
-        mapped = np.interp(values, knots, [0, below, below + bulk_levels, 255])
-        return np.asarray(np.rint(np.fmax(mapped, 0)), np.uint8)
+        values = self.low + (self.high - self.low) * np.array([0, self.bulk_from, self.bulk_to, 1])
+        return values.tolist(), [0, float(below), float(below + bulk_levels), 255]
 
     def suits(self, values: Array) -> bool:
         """False for values in other units than this range's, which it would leave blank.

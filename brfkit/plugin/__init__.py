@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from brfkit.plugin.basics import *
+from brfkit.plugin.exporting import *
 from brfkit.plugin.kernels import *
 from brfkit.plugin.models import *
 from brfkit.plugin.reading import *

@@ -1,0 +1,1 @@
+"""Export as a native library or WebAssembly: brfkit's own pipeline, compiled for a target."""

@@ -1,0 +1,63 @@
+"""A model as a library's functions take it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from brfkit.exporters.native.targets import Target
+from brfkit.plugin import BAND_CELLS, Arguments, Bytes, Detector, ModelError
+
+_GENEROUS, _FRUGAL = (BAND_CELLS, 8), (500, 64)
+"""`band_cells` and `cells_a_candidate`. An operating system spends no memory on pages that are
+never touched, but a microcontroller does."""
+
+
+class Exportable(NamedTuple):
+    """channels: of the model's pyramid. steps: of its pipeline.
+
+    is_oriented, has_heading: whether boxes have an angle, and whether it tells head from tail.
+    band_cells, cells_a_candidate: the least workspace has bands of at most this many cells, and
+        room for at most one candidate in this many cells.
+    most_bytes: the largest array that the target can address.
+    """
+
+    model: Arguments
+    channels: int
+    steps: int
+    is_oriented: bool
+    has_heading: bool
+    band_cells: int
+    cells_a_candidate: int
+    most_bytes: int
+    no_bytes: Bytes = np.empty(0, np.uint8)
+
+
+def exportable(
+    detector: Detector, min_size: float | None, max_size: float | None, target: Target
+) -> Exportable:
+    """Raises ModelError if a feature has no kernel."""
+    verification = detector.verification
+    for feature in detector.feature, verification.feature if verification else None:
+        if feature is not None and feature.kernel() is None:
+            raise ModelError(
+                f"The feature {feature.name!r} has no `kernel`, so only Python can make its "
+                "planes. docs/plugins.md says how to give it one."
+            )
+    orientation = verification.orientation if verification else "none"
+    return Exportable(
+        _compact(detector.runner.arguments(min_size, max_size)),
+        detector.channels,
+        detector.runner.steps,
+        orientation != "none",
+        orientation == "heading",
+        *(_FRUGAL if target.system == "none" else _GENEROUS),
+        2 ** (target.pointer_bits - 1) - 1,
+    )
+
+
+def _compact(model: Arguments) -> Arguments:
+    """With probes in single bytes if they fit, since they are most of a cascade's size."""
+    cascades = model.program.cascades
+    if np.array_equal(narrow := cascades.probes.astype(np.int8), cascades.probes):
+        cascades = cascades._replace(probes=narrow)
+    return model._replace(program=model.program._replace(cascades=cascades))
