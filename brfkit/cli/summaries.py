@@ -1,14 +1,13 @@
 """Data sets, evaluations and plugins, laid out for people."""
 
 import json
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from brfkit.cli.console import print_table
 from brfkit.cli.model_summaries import window_text
-from brfkit.evaluation.evaluate import Evaluation, Metrics
+from brfkit.evaluation.evaluate import Evaluation
 from brfkit.evaluation.headings import HEADINGS
 from brfkit.support.text import printable
 
@@ -19,8 +18,9 @@ def show_saved(path: Path, seconds: float) -> None:
 
 def show_evaluation(result: Evaluation) -> None:
     named = dict(result.classes) | ({"(all)": result.overall} if len(result.classes) > 1 else {})
-    headings = ["Label", *(HEADINGS[name] for name in attrs.fields_dict(Metrics))]
-    print_table(headings, [[name, *attrs.astuple(row)] for name, row in named.items()])
+    headings = ["Label", *(HEADINGS[name] for name in result.figures)]
+    figures_of = attrgetter(*result.figures)
+    print_table(headings, [[name, *figures_of(row)] for name, row in named.items()])
     print(
         f"{result.images} images, IoU {result.iou:g}. "
         "Precision, recall, F1 and FP/image are at the operating point."

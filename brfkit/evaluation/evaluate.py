@@ -1,7 +1,7 @@
 """A detector's figures on a data set."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import attrs
 import numpy as np
@@ -9,7 +9,15 @@ import numpy as np
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, SpecError
+from brfkit.evaluation.angles import angle_errors, rotated_average_precision
 from brfkit.evaluation.curve import Curve
+from brfkit.evaluation.metrics import (
+    Evaluation,
+    Metrics,
+    class_metrics,
+    median_or_none,
+    overall_metrics,
+)
 from brfkit.evaluation.pairing import Pair, pairs
 from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
@@ -19,49 +27,19 @@ from brfkit.support.boxes import iou as box_iou
 from brfkit.support.parallel import ordered_map, thread_count
 from brfkit.support.progress import Progress
 
+__all__ = [
+    "Evaluation",
+    "Examination",
+    "Metrics",
+    "evaluate",
+    "examine",
+    "likely_names",
+    "measure",
+    "names_in_data",
+]
+
 _COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10).tolist()
 _COCO_DETECTIONS = 100
-
-
-@attrs.frozen
-class Metrics:
-    """Figures for one class, or for all. A figure that the data cannot give is None.
-
-    ap: all-point average precision, with no cap on detections.
-    coco_ap50, coco_ap: as pycocotools, at IoU 0.5 and .5:.95, on 100 detections an image.
-    precision, recall, f1, false_positives_per_image: at the operating point.
-    best_f1: at the best threshold for this very data.
-    """
-
-    objects: int
-    ap: float | None
-    coco_ap50: float | None
-    coco_ap: float | None
-    equal_error_recall: float | None
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    best_f1: float | None
-    false_positives_per_image: float
-
-
-@attrs.frozen(eq=False)
-class Evaluation:
-    """`overall` sums objects and false positives over all classes.
-
-    It averages the rest over the classes that have objects. One with no detection has precision 0.
-    """
-
-    images: int
-    iou: float
-    overall: Metrics
-    classes: dict[str, Metrics]
-    curves: dict[str, Curve] = attrs.field(repr=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        classes = {label: attrs.asdict(metrics) for label, metrics in self.classes.items()}
-        overall = attrs.asdict(self.overall)
-        return {"images": self.images, "iou": self.iou, **overall, "classes": classes}
 
 
 class Examination(NamedTuple):
@@ -164,7 +142,8 @@ def measure(
     by_label: dict[str, list[Pair]] = {label: [] for label in thresholds}
     for pair in pairs(found, data, thresholds, names or {}):
         by_label[pair.label].append(pair)
-    classes, curves = {}, {}
+    classes, curves, errors = {}, {}, list[float]()
+    finds_angles = any(detections.angles is not None for detections in found)
     for label, threshold in thresholds.items():
         own = by_label[label]
         objects = sum(len(pair.objects) for pair in own)
@@ -178,8 +157,17 @@ def measure(
             for row in all_outcomes[1:]
         ]
         curves[label] = Curve.of(all_scores, all_outcomes[0], objects)
-        classes[label] = _metrics(curves[label], coco, threshold, len(data))
-    return Evaluation(len(data), iou, _overall(list(classes.values())), classes, curves)
+        classes[label] = class_metrics(curves[label], coco, threshold, len(data))
+        if finds_angles and objects and data.has_angles(own[0].name):
+            own_errors = [error for pair in own for error in angle_errors(pair, iou, threshold)]
+            classes[label] = attrs.evolve(
+                classes[label],
+                rotated_ap=rotated_average_precision(own, iou),
+                angle_error=median_or_none(own_errors),
+            )
+            errors += own_errors
+    overall = overall_metrics(list(classes.values()), errors)
+    return Evaluation(len(data), iou, overall, classes, curves)
 
 
 def _outcomes(pair: Pair, iou: float, similarity: Similarity) -> Array:
@@ -187,36 +175,3 @@ def _outcomes(pair: Pair, iou: float, similarity: Similarity) -> Array:
     if similarity is box_iou:
         return pair.outcomes([iou, *_COCO_THRESHOLDS])
     return np.vstack([pair.outcomes([iou], similarity), pair.outcomes(_COCO_THRESHOLDS)])
-
-
-def _metrics(curve: Curve, coco: list[float], threshold: float, images: int) -> Metrics:
-    right, wrong = curve.counts_at(threshold)
-
-    def if_any(value: float) -> float | None:
-        return value if curve.objects else None
-
-    return Metrics(
-        objects=curve.objects,
-        ap=if_any(curve.average_precision()),
-        coco_ap50=if_any(coco[0]),
-        coco_ap=if_any(float(np.mean(coco))),
-        equal_error_recall=if_any(curve.equal_error_recall()),
-        precision=right / (right + wrong) if right + wrong else None,
-        recall=if_any(right / max(curve.objects, 1)),
-        f1=if_any(2 * right / max(right + wrong + curve.objects, 1)),
-        best_f1=if_any(curve.best_f1()),
-        false_positives_per_image=wrong / images,
-    )
-
-
-def _overall(classes: list[Metrics]) -> Metrics:
-    present = [metrics for metrics in classes if metrics.objects] or classes
-    figures: dict[str, Any] = {}
-    for name in attrs.fields_dict(Metrics):
-        if name in ("objects", "false_positives_per_image"):
-            figures[name] = sum(getattr(metrics, name) for metrics in classes)
-        else:
-            values = [getattr(metrics, name) for metrics in present]
-            known = [value for value in values if value is not None]
-            figures[name] = sum(known) / len(values) if known else None
-    return Metrics(**figures)

@@ -11,6 +11,8 @@ HEADINGS = {
     "f1": "F1",
     "best_f1": "Best F1",
     "false_positives_per_image": "FP/image",
+    "rotated_ap": "Rotated AP",
+    "angle_error": "Angle error, °",
     "train_seconds": "Training, s",
     "scan_ms": "Scan, ms an image",
     "lookups_per_window": "Look-ups a window",

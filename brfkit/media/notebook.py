@@ -11,9 +11,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from html import escape
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
-import attrs
 import numpy as np
 from PIL import Image
 
@@ -65,11 +65,12 @@ def evaluation_html(evaluation: Any, headings: Mapping[str, str]) -> str:
     """The figures of each class, and its precision against recall. headings: by figure."""
     named = list(evaluation.classes.items())
     named = [("(all)", evaluation.overall), *named] if len(named) > 1 else named
-    columns = ["Label", *(headings[name] for name in attrs.asdict(evaluation.overall))]
+    columns = ["Label", *(headings[name] for name in evaluation.figures)]
+    figures_of = attrgetter(*evaluation.figures)
     curves = [_curve(*entry) for entry in islice(evaluation.curves.items(), _THUMBNAILS)]
     return (
         _paragraph(f"{evaluation.images} images, IoU {evaluation.iou:g}.")
-        + _table(columns, [[label, *attrs.astuple(metrics)] for label, metrics in named])
+        + _table(columns, [[label, *figures_of(metrics)] for label, metrics in named])
         + "".join(curves)
     )
 

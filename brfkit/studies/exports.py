@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -68,7 +68,7 @@ def _summary_rows(results: Results) -> Iterator[Row]:
                 "margin": gap and gap.margin,
                 "beyond_noise": gap and gap.beyond_noise,
             }
-            for figure in entry.trials[0]["figures"]:
+            for figure in _keys(trial["figures"] for trial in entry.trials):
                 spread = entry.spread(figure)
                 row |= {figure: spread and spread.mean, f"{figure}_sd": spread and spread.sd}
             yield row
@@ -83,6 +83,11 @@ def _difference_rows(results: Results) -> Iterator[Row]:
                 yield {"data": ranking.data, "test": ranking.test} | pair | verdict
 
 
+def _keys(rows: Iterable[Row]) -> list[str]:
+    """Of all the rows, since only some runs have the figures of angles."""
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
 def _cells(row: Row) -> Row:
     return {name: value for name, value in row.items() if not isinstance(value, dict)}
 
@@ -90,7 +95,9 @@ def _cells(row: Row) -> Row:
 def _csv(rows: list[Row]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerows(list(row) for row in rows[:1])
+    columns = _keys(rows)
+    writer.writerows([columns] if rows else [])
     for row in rows:
-        writer.writerow(spreadsheet_text(v) if isinstance(v, str) else v for v in row.values())
+        cells = map(row.get, columns)
+        writer.writerow(spreadsheet_text(v) if isinstance(v, str) else v for v in cells)
     return text.getvalue().encode()

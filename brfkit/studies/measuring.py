@@ -54,7 +54,8 @@ class Measurement:
         evaluation = self.evaluation
         costs = {"scan_ms": self.scan_ms, "lookups_per_window": self.lookups_per_window}
         return {
-            "figures": attrs.asdict(evaluation.overall) | costs,
+            "figures": {name: getattr(evaluation.overall, name) for name in evaluation.figures}
+            | costs,
             "classes": evaluation.to_dict()["classes"],
             "curves": sampled_curves(evaluation.curves.values(), evaluation.images),
         }

@@ -26,7 +26,7 @@ class Entry:
     trials: list[dict[str, Any]] = attrs.field(repr=False)
 
     def spread(self, figure: str) -> Spread | None:
-        values = [trial["figures"][figure] for trial in self.trials]
+        values = [trial["figures"].get(figure) for trial in self.trials]
         known = [value for value in values if value is not None]
         return Spread.of(known, fixed=self.size is None) if known else None
 
