@@ -17,6 +17,8 @@ from brfkit.opencv.feature import OpenCvPlanes
 from brfkit.opencv.importer import OpenCvImporter
 from brfkit.plugin import Part, hookimpl
 from brfkit.readers import READERS
+from brfkit.verifiers.convnet import Convnet
+from brfkit.verifiers.none import NoVerifier
 
 
 @hookimpl
@@ -26,6 +28,7 @@ def register_parts() -> list[type[Part]]:
         *(RandomFern, ThresholdStump),
         *(RealAdaboost, DiscreteCascade),
         *(FullRetrain, AppendedStage, BoundaryShift, NoBootstrap),
+        *(Convnet, NoVerifier),
         *READERS,
         *(Native, Onnx, OpenCvExporter, OpenCvImporter),
     ]

@@ -15,7 +15,8 @@ The built-in parts and settings, with their defaults. `brfkit plugins` shows the
 installed [plugins](plugins.md). `python docs/make_options.py` writes this page from the source.
 
 Give an option in a spec's table, as `bits = 7` under `[learner]`, or as `--set learner.bits=7`.
-The `name` in the tables `feature`, `learner`, `booster` and `bootstrap` chooses the part. Readers,
+The `name` in the tables `feature`, `learner`, `booster`, `bootstrap` and `verifier`
+chooses the part. Readers,
 exporters and importers are chosen by the file."""
 
 

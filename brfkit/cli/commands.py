@@ -65,6 +65,10 @@ def train(
     crops: Crops = None,
     negatives: Negatives = (),
     partial: Partial = False,
+    any_angle: Annotated[
+        bool,
+        Parameter(help="The objects are upright here; find them at any angle.", show_default=False),
+    ] = False,
     seed: Seed = 0,
     threads: Threads = None,
 ) -> None:
@@ -78,7 +82,9 @@ def train(
         dataset = read_joined(data, split, label, crops, negatives, partial)
         outputs.check_replaceable(output, outputs.MODEL, dataset)
         console.note_problems(dataset)
-        detector = brfkit.train(dataset, recipe, seed, threads=threads, progress=progress)
+        detector = brfkit.train(
+            dataset, recipe, seed, any_angle=any_angle, threads=threads, progress=progress
+        )
     detector.save(output)
     model_summaries.show_model(detector)
     summaries.show_saved(output, progress.seconds)

@@ -33,6 +33,7 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
     print_table(headings.split(","), rows)
     if classes:
         print("Precision, recall and false alarms a megapixel are from held-out images.")
+    print(_verifier_text(detector, model.get("training", {}).get("verifier")))
     for label, summary in classes.items():
         for remark in _remarks(summary):
             print(printable(f"{label}: {remark}"))
@@ -47,22 +48,38 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
             print(printable(f"[{name}] {options}"))
 
 
+def _verifier_text(detector: Detector, reason: str | None) -> str:
+    because = f", because {reason}." if reason else "."
+    if (verification := detector.verification) is None:
+        return f"The model has no verifier{because}"
+    sizes = ", then ".join(f"{look.network.patch.size} px" for look in verification.looks)
+    angles = "" if verification.orientation == "none" else " and gives an angle"
+    return (
+        f"The model has a verifier{because} One cascade proposes for all classes, and the verifier "
+        f"looks at each candidate at {sizes}{angles}."
+    )
+
+
 def _remarks(summary: dict[str, Any]) -> list[str]:
     remarks = []
-    if mined := [mining for mining in summary["minings"] if mining["weak_learners"]]:
+    if mined := [mining for mining in summary.get("minings", []) if mining["weak_learners"]]:
         reasons = Counter(mining["stopped"] for mining in mined)
         why = "; ".join(f"{count} {reason}" for reason, count in reasons.items())
         found = sum(mining["negatives"] for mining in mined)
         remarks.append(f"mined {found:,} hard negatives in {len(mined)} passes ({why}).")
-    if summary["out_of_reach"]:
+    if summary.get("out_of_reach"):
         remarks.append(f"{summary['out_of_reach']} boxes were too small or odd to learn from.")
-    if summary["share_gated"]:
+    if summary.get("share_gated"):
         remarks.append(
             f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
         )
     if not summary["mirrored"]:
         remarks.append("mirror images do not count as this object.")
-    if summary["validation"]["ap"] is None:
+    if summary.get("turned"):
+        remarks.append("quarter or half turns of it count as this object too.")
+    if not summary["validation"]["objects"]:
+        remarks.append("the held-out images show none of it.")
+    elif summary["validation"]["ap"] is None:
         checked = summary["validation"]["false_alarms_per_megapixel"] is not None
         remarks.append(
             "crops give no precision, so the threshold is bounded by false alarms."

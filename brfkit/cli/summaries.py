@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from brfkit.cli.console import print_table
-from brfkit.cli.model_summaries import window_text
+from brfkit.cli.model_summaries import views_text
 from brfkit.evaluation.evaluate import Evaluation
 from brfkit.evaluation.headings import HEADINGS
 from brfkit.support.text import printable
@@ -36,7 +36,7 @@ def show_dataset(data: dict[str, Any]) -> None:
             info["ignored"],
             " / ".join(f"{size:.0f}" for size in info.get("shorter_side", [])) or None,
             " / ".join(f"{shape:.2f}" for shape in info.get("width_to_height", [])) or None,
-            window_text(info["window"]) if "window" in info else "too few boxes",
+            views_text(info["views"]) if "window" in info else "too few boxes",
             f"{info['reachable']:.0%}" if "window" in info else None,
         ]
         for label, info in data["classes"].items()

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from brfkit.datasets.example import Example, as_texts
 from brfkit.errors import DataError, suggest
 from brfkit.media.images import ImageSource, image_size
+from brfkit.media.notebook import dataset_html
 from brfkit.support.arrays import Floats
 from brfkit.support.outlines import is_upright_rectangle, outline_fault
 
@@ -108,6 +109,9 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} images: {self.counts()}>"
+
+    def _repr_html_(self) -> str:
+        return dataset_html(self)
 
     def counts(self) -> dict[str, int]:
         """The number of objects of each label, ignored ones left out."""

@@ -33,6 +33,13 @@ def take(
     return np.ndarray(shape, dtype, memory, start), memory[end:]
 
 
+def aligned_copy(values: NDArray[Any]) -> NDArray[Any]:
+    """For Python alone: a copy on a cache line, so that no register of it is split over two."""
+    copy, _ = take(np.empty(values.nbytes + ALIGNMENT, np.uint8), values.shape, values.dtype)
+    copy[...] = values
+    return copy
+
+
 def flat(array: NDArray[Any]) -> NDArray[Any]:
     """A contiguous array in one dimension. Unlike `reshape`, it needs no part of numba."""
     return array.reshape(-1)

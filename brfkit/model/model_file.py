@@ -44,6 +44,11 @@ class _NewerFormatError(Exception):
 
 def write_model(path: Path, model: Model) -> None:
     description = {"format_version": FORMAT_VERSION, "written_by": __version__, **describe(model)}
+    write_atomically(path, pack(description | {"record": model.record}, model_arrays(model)))
+
+
+def model_arrays(model: Model) -> dict[str, Array]:
+    """All of a model's arrays, by their names in the file."""
     arrays = {
         prefix + name: array
         for index, view in enumerate(model.views)
@@ -51,11 +56,7 @@ def write_model(path: Path, model: Model) -> None:
         if part is not None
         for name, array in attrs.asdict(part, recurse=False).items()
     }
-    arrays |= verification_arrays(model.verification)
-    content = pack(
-        description | {"record": model.record}, arrays | {"fingerprints": model.fingerprints}
-    )
-    write_atomically(path, content)
+    return arrays | verification_arrays(model.verification) | {"fingerprints": model.fingerprints}
 
 
 def describe(model: Model) -> dict[str, Any]:

@@ -7,6 +7,11 @@ from brfkit.model.feature import Feature
 from brfkit.parts.registry import installed, part_table
 
 
+def feature_named(name: str, **options: Any) -> Feature:
+    """An installed feature, as a spec would give it."""
+    return installed().create(Feature, {"name": name, **options})
+
+
 def describe_feature(feature: Feature) -> dict[str, Any]:
     package = installed().find(Feature, feature.name).provider
     return {"options": part_table(feature), "package": package}

@@ -7,3 +7,4 @@ from brfkit.plugin.kernels import *
 from brfkit.plugin.models import *
 from brfkit.plugin.reading import *
 from brfkit.plugin.training import *
+from brfkit.plugin.verifying import *

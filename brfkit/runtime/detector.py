@@ -3,7 +3,7 @@
 import math
 import numbers
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import numpy as np
 
 from brfkit.errors import SpecError, suggest
 from brfkit.media.images import ImageSource, read_image
+from brfkit.media.notebook import detector_html
 from brfkit.model.model import Model
 from brfkit.model.model_file import read_model, write_model
 from brfkit.parts.suffixes import check_model_suffix
@@ -22,6 +23,7 @@ from brfkit.runtime.pipeline import SEARCH
 from brfkit.runtime.pyramid import Pyramid, picture_of
 from brfkit.runtime.runner import Outcome, Runner
 from brfkit.runtime.scoring import STORED_THRESHOLDS
+from brfkit.runtime.streaming import FrameDetections, StreamSource, stream
 from brfkit.support.arrays import Bytes
 from brfkit.support.parallel import thread_count
 
@@ -34,6 +36,9 @@ class Detector(Model):
 
     def __repr__(self) -> str:
         return f"<Detector for {', '.join(self.labels)}>"
+
+    def _repr_html_(self) -> str:
+        return detector_html(self)
 
     @cached_property
     def runner(self) -> Runner:
@@ -72,6 +77,13 @@ class Detector(Model):
             runner.steps,
         )
         return detections_of(outcome, self, corner)
+
+    def stream(self, source: StreamSource, **options: Any) -> Iterator[FrameDetections]:
+        """Detect in each frame of a video, folder, list of images, camera's number or address.
+
+        It takes the keywords of `detect`. Live input drops frames instead of falling behind.
+        """
+        return stream(self.detect, source, self.tones, **options)
 
     def find(
         self,

@@ -1,6 +1,7 @@
 """A feature that has no kernel, behind the kernel's methods. The pipeline then runs as Python."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from brfkit.model.frame import Frame
 from brfkit.support.arrays import Array, Bytes
@@ -27,3 +28,9 @@ class InterpretedFeature:
         self, image: Bytes, cell: int, height: int, width: int, gains: Array, scratch: Bytes
     ) -> None:
         gains[...] = self._by_window[len(image), cell, height, width].gains(image)
+
+
+def kernel_of(frames: list[Frame]) -> Any:
+    """The kernel of these frames' one feature, or else its stand-in."""
+    kernel = frames[0].feature.kernel()
+    return InterpretedFeature(frames) if kernel is None else kernel

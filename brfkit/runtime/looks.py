@@ -13,7 +13,7 @@ from brfkit.runtime.candidates import COUNT, NEXT_TASK, STOP, TASKS
 from brfkit.runtime.layers import BATCH, run_layers, set_input
 from brfkit.runtime.octaves import Octaves
 from brfkit.runtime.packed_networks import Networks, PackedVerifier
-from brfkit.runtime.patches import Placement, cut_patch, placement_around
+from brfkit.runtime.patches import cut_patch, placement_around
 from brfkit.support.arrays import Array, Bytes
 
 MOST_INWARDS, MOST_OUTWARDS = 0.45, 2.0
@@ -27,7 +27,7 @@ _WITH_HEADING = ANGLE_OUTPUTS["heading"]
 
 @jitable
 def input_bytes(network: Any, feature: Any) -> int:
-    """The scratch memory that `prepare_input` needs."""
+    """The memory of a patch, and the scratch memory that `patch_to_input` needs."""
     side = network.patch_size + 2 * network.margin
     needed = network.channels * side * side + network.plane_count * network.input_side**2
     if network.cell:
@@ -46,12 +46,7 @@ def look_bytes(networks: Networks, feature: Any) -> int:
 
 
 @jitable
-def prepare_input(
-    network: Any, feature: Any, octaves: Octaves, placement: Placement, maps: Bytes, scratch: Bytes
-) -> None:
-    side = network.patch_size + 2 * network.margin
-    patch, scratch = take(scratch, (network.channels, side, side), np.uint8)
-    cut_patch(octaves, placement, patch)
+def patch_to_input(network: Any, feature: Any, patch: Bytes, maps: Bytes, scratch: Bytes) -> None:
     planes = patch
     if network.cell:
         shape = network.plane_count, network.input_side, network.input_side
@@ -147,6 +142,8 @@ def look(
     maps, scratch = take(scratch, BATCH * network.map_bytes, np.uint8)
     outputs, scratch = take(scratch, (BATCH, network.outputs), np.float32)
     codes, scratch = take(scratch, (BATCH, 2), np.int32)
+    side = network.patch_size + 2 * network.margin
+    patch, scratch = take(scratch, (network.channels, side, side), np.uint8)
     while not counters[STOP]:
         first = claim(counters, NEXT_TASK, BATCH)
         count = min(counters[TASKS] - first, BATCH)
@@ -154,10 +151,8 @@ def look(
             break
         for index in range(count):
             box = candidates[first + index]
-            placement = placement_around(box, network.patch_size, network.context)
-            prepare_input(
-                network, feature, octaves, placement, maps[index * network.map_bytes :], scratch
-            )
+            cut_patch(octaves, placement_around(box, network.patch_size, network.context), patch)
+            patch_to_input(network, feature, patch, maps[index * network.map_bytes :], scratch)
             codes[index, 0] = size_code(box.x2 - box.x1, networks.size_steps)
             codes[index, 1] = size_code(box.y2 - box.y1, networks.size_steps)
         run_layers(network, networks, codes, maps, outputs)

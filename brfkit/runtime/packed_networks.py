@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.kernels.workspace import ALIGNMENT, take
+from brfkit.kernels.workspace import aligned_copy
 from brfkit.model.layers import SIZE_STEPS, Convolution, Layer
 from brfkit.model.patch import Patch
 from brfkit.model.verification import ANGLE_OUTPUTS, Verification
@@ -117,7 +117,7 @@ def pack_networks(
     return Networks(
         np.array(records, NETWORK),
         np.array(layer_records, LAYER),
-        _aligned(np.concatenate(weights)),
+        aligned_copy(np.concatenate(weights)),
         np.hstack(biases),
         np.concatenate(scales),
         SIZE_STEPS.copy(),
@@ -136,10 +136,3 @@ def _interleaved(weights: Array, inputs: int, outputs: int) -> Array:
     return (
         padded.reshape(kernel**2 * inputs // 4, 4, -1, OUTPUT_GROUP).transpose(2, 0, 3, 1).ravel()
     )
-
-
-def _aligned(values: Array) -> Array:
-    """A copy that starts on a cache line, so that no register of it is split over two."""
-    copy, _ = take(np.empty(values.nbytes + ALIGNMENT, np.uint8), values.shape, values.dtype)
-    copy[...] = values
-    return copy

@@ -21,11 +21,8 @@ from brfkit.runtime.candidates import (
     CANDIDATE,
     COUNT,
     NEXT_TASK,
-    SORT_BYTES,
     STOP,
     TASKS,
-    close_ranks,
-    sort,
 )
 from brfkit.runtime.looks import look, look_bytes
 from brfkit.runtime.octaves import Octaves, Picture, fill_first_octave, fill_other_octaves
@@ -33,13 +30,13 @@ from brfkit.runtime.packed_networks import PackedVerifier
 from brfkit.runtime.program import Program
 from brfkit.runtime.scoring import final_detections
 from brfkit.runtime.search import search, search_needs
-from brfkit.runtime.suppression import SUPPRESSION_BYTES, Rules, suppress
+from brfkit.runtime.suppression import Rules
+from brfkit.runtime.thinning import ranking_bytes, thin
 from brfkit.support.arrays import Array, Bytes
 
 PYRAMID, SEARCH = 0, 1
 
 _CANDIDATE_BYTES = CANDIDATE.itemsize
-_SERIAL_BYTES = max(SORT_BYTES, SUPPRESSION_BYTES)
 
 
 class Request(NamedTuple):
@@ -80,7 +77,7 @@ def workspace_needs(
     shared, cells = search_needs(program, feature, has_gains, octaves, request.band_cells)
     if verifier is not None:
         shared = max(shared, look_bytes(verifier.networks, patch_feature))
-    scratch = max(request.workers * shared, request.capacity * _SERIAL_BYTES + 10 * ALIGNMENT)
+    scratch = max(request.workers * shared, ranking_bytes(request.capacity))
     return scratch + request.capacity * _CANDIDATE_BYTES + 4 * ALIGNMENT, cells
 
 
@@ -152,13 +149,9 @@ def run_steps(
         elif verifier is not None:
             number = step // 2 - 1
             if step % 2 == 0:
-                coming = verifier.looks[number]
-                sort(found, False, scratch)
-                rules = Rules(
-                    coming.overlap, coming.least_score, False, False, is_oriented and number > 0
-                )
-                suppress(found, rules, scratch)
-                counters[COUNT] = counters[TASKS] = close_ranks(found)
+                coming, by_angle = verifier.looks[number], is_oriented and number > 0
+                kept = thin(found, coming.overlap, coming.least_score, by_angle, scratch)
+                counters[COUNT] = counters[TASKS] = kept
                 counters[NEXT_TASK] = 0
             else:
                 classes = len(program.classes)

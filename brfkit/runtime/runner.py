@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brfkit.model.frame import Frame
 from brfkit.model.model import Model
 from brfkit.runtime import pipeline
 from brfkit.runtime.candidates import COUNT, STOP
-from brfkit.runtime.interpreted_feature import InterpretedFeature
+from brfkit.runtime.interpreted_feature import InterpretedFeature, kernel_of
 from brfkit.runtime.octaves import Octaves, Picture, octaves_bytes
 from brfkit.runtime.packed_networks import PackedVerifier, pack_verifier
 from brfkit.runtime.pipeline import PYRAMID, SEARCH, Request
@@ -57,8 +56,8 @@ class Runner:
     def __init__(self, model: Model) -> None:
         verification, self._channels = model.verification, model.channels
         patches = [own.patch.frame for own in verification.networks] if verification else []
-        feature = _kernel_of([view.frame for view in model.views])
-        patch_feature = _kernel_of(list(filter(None, patches))) if any(patches) else feature
+        feature = kernel_of([view.frame for view in model.views])
+        patch_feature = kernel_of(list(filter(None, patches))) if any(patches) else feature
         self.is_compiled = not any(
             isinstance(f, InterpretedFeature) for f in (feature, patch_feature)
         )
@@ -135,11 +134,6 @@ class Runner:
         if len(memory) <= _MOST_KEPT_BYTES:
             _spare_memory.append(memory)
         return count, outcome
-
-
-def _kernel_of(frames: list[Frame]) -> Any:
-    kernel = frames[0].feature.kernel()
-    return InterpretedFeature(frames) if kernel is None else kernel
 
 
 def _memory(size: int) -> Bytes:

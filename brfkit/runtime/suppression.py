@@ -135,6 +135,8 @@ def suppress(candidates: Array, rules: Rules, scratch: Bytes) -> None:
                     continue
                 other, shared, own_area = grid.members[place], across * down, (x2 - x1) * (y2 - y1)
                 area = (filed[place, 2] - filed[place, 0]) * (filed[place, 3] - filed[place, 1])
+                if not rules.votes and (other <= best or flags[other] & _SUPPRESSED):
+                    continue
                 if rules.is_oriented:
                     shared = shared_area(box, candidates[other])
                     own_area = float(box.length) * box.breadth

@@ -5,12 +5,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
+
 from brfkit.evaluation.evaluate import evaluate
 from brfkit.exchange import load
 from brfkit.exporters.onnx.exporter import same_detections
 from brfkit.media.images import read_image
+from brfkit.model.model_file import model_arrays
 from brfkit.parts.part import Part
-from brfkit.testing.comparing import require_same_in_onnx, same_cascades
+from brfkit.testing.comparing import require_same_in_onnx
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import offered, train_with, trained, unseen_scenes
 
@@ -30,9 +33,10 @@ def check_finds_objects(part: Part, overrides: Mapping[str, Any] | None = None) 
 
 
 def check_seed_repeats(part: Part) -> None:
-    """Training twice with one seed gives one cascade."""
+    """Training twice with one seed gives one model."""
+    first, second = (model_arrays(model) for model in (trained(part), train_with(part)))
     require(
-        same_cascades(trained(part).views[0].cascade, train_with(part).views[0].cascade),
+        first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first),
         "One seed gave two different models. Take all randomness from the generator that brfkit "
         "hands over (`rng`, `boosting.rng`, `task.rng` or `trainer.rng`), and keep no state.",
     )

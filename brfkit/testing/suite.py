@@ -15,6 +15,7 @@ from brfkit.testing import (
     learner_checks,
     model_checks,
     part_checks,
+    verifier_checks,
 )
 from brfkit.testing.failure import ConformanceError
 from brfkit.testing.workbench import offered
@@ -28,6 +29,7 @@ _RULES: dict[str, Sequence[Rule]] = {
     "learner": (*learner_checks.CHECKS, *_EXPORTABLE),
     "booster": (*booster_checks.CHECKS, *_EXPORTABLE),
     "bootstrap": (*bootstrap_checks.CHECKS, *_EXPORTABLE),
+    "verifier": (*verifier_checks.CHECKS, *_EXPORTABLE),
     "reader": format_checks.READER_CHECKS,
     "exporter": format_checks.EXPORTER_CHECKS,
 }

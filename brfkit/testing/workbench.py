@@ -17,9 +17,14 @@ from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.positives import cut_positives
 from brfkit.training.spec import Spec, load_spec
 from brfkit.training.train import train
+from brfkit.training.verifying.contract import Verifier
 from brfkit.training.window_choice import choose_geometries
 
-QUICK = {"samples": {"positives": 600, "negatives": 600}, "validation": {"share": 0.5}}
+QUICK: dict[str, dict[str, Any]] = {
+    "samples": {"positives": 600, "negatives": 600},
+    "validation": {"share": 0.5},
+    "verifier": {"name": "none"},
+}
 
 
 @cache
@@ -41,6 +46,9 @@ def offered(part: Part) -> AbstractContextManager[None]:
 def quick_spec(part: Part | None, overrides: Mapping[str, Any] | None = None) -> Spec:
     """The default parts but for this one, which must be on offer, with few samples."""
     own = {part.kind: part_table(part)} if part else {}
+    if isinstance(part, Verifier):
+        # These scenes are so easy that validation would drop any verifier.
+        own["validation"] = {"share": 0.25, "keep_verifier": "always"}
     return load_spec(QUICK | own, overrides or {})
 
 

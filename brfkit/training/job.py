@@ -22,13 +22,17 @@ _USUAL_MININGS = 4
 
 @attrs.frozen
 class Job:
-    """name: the class, for messages. mirror: whether mirror images of objects are objects too."""
+    """name: the class, for messages. mirror: whether mirror images of objects are objects too.
+
+    effort: a factor on the size of every cascade that is fitted.
+    """
 
     name: str
     geometry: Geometry
     mirror: bool
     spec: FitSpec
     workers: Workers
+    effort: float = 1.0
 
     @property
     def frame(self) -> Frame:

@@ -70,6 +70,9 @@ class ValidationSettings:
     false_alarms: float = option(
         0.5, "The most false alarms a megapixel, where there are only crops.", 0, 10**4
     )
+    keep_verifier: Literal["auto", "always"] = option(
+        "auto", "Auto: a model has its verifier only if that beats cascades alone, or gives angles."
+    )
 
 
 @attrs.frozen

@@ -17,6 +17,7 @@ from brfkit.parts.registry import installed, part_table
 from brfkit.support.files import read_text
 from brfkit.training.bootstrapping.contract import Bootstrap
 from brfkit.training.settings import FitSpec
+from brfkit.training.verifying.contract import Verifier
 
 
 @attrs.frozen
@@ -24,6 +25,7 @@ class Spec(FitSpec):
     """A complete, checked recipe for training. Make one with `load_spec`."""
 
     bootstrap: Bootstrap
+    verifier: Verifier
 
     def to_dict(self) -> dict[str, dict[str, Any]]:
         """Every table with every option filled in."""

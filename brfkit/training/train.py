@@ -1,26 +1,29 @@
-"""Training: choose each label's views, then train and validate the labels side by side."""
+"""Training: choose the views and the folds, train the better kind of detector, and record how."""
 
 import json
-from functools import partial
 from itertools import chain
 
+import attrs
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
-from brfkit.errors import DataError
+from brfkit.errors import DataError, SpecError
+from brfkit.media.notebook import default_progress
 from brfkit.media.tones import learn_tone_range
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed
 from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
-from brfkit.training.job import expected_megabytes
-from brfkit.training.labels import train_label
+from brfkit.training.any_angle import turned_copies
+from brfkit.training.choice import train_the_better
 from brfkit.training.refining.fingerprints import SCHEME, fingerprints
 from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.spec import TABLES, Spec, SpecSource, load_spec
+from brfkit.training.streams import Stream
+from brfkit.training.verifying.verified import proposing_geometries
 from brfkit.training.window_choice import choose_geometries
 
 MIN_OBJECTS = 3
@@ -31,6 +34,7 @@ def train(
     spec: SpecSource = "default",
     seed: int = 0,
     *,
+    any_angle: bool = False,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Detector:
@@ -38,35 +42,39 @@ def train(
 
     spec: a preset's name, a TOML file, a mapping or a Spec.
     seed: the same seed gives the same model, whatever `threads` is.
+    any_angle: the objects are upright here, but must be found however they are turned.
     """
-    spec, progress = load_spec(spec), progress or Progress()
+    spec, progress = load_spec(spec), progress or default_progress()
+    if any_angle and not spec.verifier.takes_candidates:
+        raise SpecError("any_angle: angles come from a verifier, so verifier.name must name one.")
     data, left_out = _without_rare_labels(as_dataset(data), progress)
-    geometries = {label: choose_geometries(data, [label], spec) for label in data.labels}
-    all_geometries = list(chain(*geometries.values()))
     tones = learn_tone_range([example.image for example in data])
-    store = ImageStore.for_views(data, all_geometries, spec.scan.levels_per_octave, tones)
+    if any_angle:
+        turned, sources = turned_copies(data, tones, Stream(seed).rng("angles"))
+    seen = turned if any_angle else data
+    geometries = {label: choose_geometries(seen, [label], spec) for label in data.labels}
+    proposing = proposing_geometries(seen, spec) if spec.verifier.takes_candidates else []
+    views = [*chain(*geometries.values()), *proposing]
+    store = ImageStore.for_views(data, views, spec.scan.levels_per_octave, tones)
     run = Run.start(spec, store, seed, threads, progress)
+    if any_angle:
+        # Copies of one image share its fold.
+        store = ImageStore.for_views(turned, views, spec.scan.levels_per_octave, tones)
+        run = attrs.evolve(run, store=store, folds=[run.folds[index] for index in sources])
 
-    tasks = [partial(train_label, run, label, geometries[label]) for label in data.labels]
     # BLAS's own threads gain nothing at these sizes, and stall for seconds on a busy machine.
     with threadpool_limits(1, "blas"):
-        trained = run.workers.run(tasks, expected_megabytes(all_geometries, spec))
-
-    summaries = {label: own.summary for label, own in zip(data.labels, trained, strict=True)}
+        detector, classes, reason = train_the_better(run, geometries, proposing, any_angle)
+    summary = {"images": len(data), "classes": classes, "left_out": left_out, "verifier": reason}
     record = {
         "spec": spec.to_dict(),
         "seed": int(seed),
         "plugins": _plugin_versions(spec),
-        "training": {"images": len(data), "classes": summaries, "left_out": left_out},
+        "training": summary,
     }
-    return Detector(
-        data.labels,
-        tuple(own.calibration for own in trained),
-        tuple(view for own in trained for view in own.views),
-        run.scan,
-        tones=tones,
-        record_json=json.dumps(record | SCHEME),
-        fingerprints=np.unique(fingerprints(data)),
+    prints = np.unique(fingerprints(data))
+    return attrs.evolve(
+        detector, tones=tones, record_json=json.dumps(record | SCHEME), fingerprints=prints
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -32,6 +32,14 @@ _SLIP_SIZE, _SLIP_SHARE = 8, 0.12
 """A box under this many pixels, or this share of the median, is taken for a slip of the mouse."""
 _ROOM_BELOW = 0.6
 """Scanning starts at this share of the smaller boxes, since new objects can be smaller still."""
+COARSE: dict[str, Any] = {
+    "cell": 2,
+    "least": 12,
+    "size": 16,
+    "context": 1,
+    "room": 0.75,
+    "tight": 1.1,
+}
 _EDGE_PIXELS = 2
 _COLOUR_CHECKS = 24
 
@@ -54,10 +62,13 @@ class _ViewBoxes:
         return np.sqrt(areas(self.boxes))
 
 
-def choose_geometries(data: Dataset, labels: Sequence[str], spec: FitSpec) -> list[Geometry]:
+def choose_geometries(
+    data: Dataset, labels: Sequence[str], spec: FitSpec, coarse: bool = False
+) -> list[Geometry]:
     """The views of these labels, taken as one class. The one with the most boxes is first.
 
     They have one size of cell and the same channels, so that they share their planes.
+    coarse: a verifier will judge what they find, so small windows and few levels will do.
     """
     found = [(example, own) for example in data if len(own := boxes_of(example, labels)[0])]
     boxes = np.concatenate([own for _, own in found])
@@ -76,7 +87,9 @@ def choose_geometries(data: Dataset, labels: Sequence[str], spec: FitSpec) -> li
         backgrounds = [example for example in data if not example.is_crop]
         colour = _in_colour([example for example, _ in found]) and _in_colour(backgrounds)
     cell = min(_cell(view, spec) for view in views)
-    return [_geometry(view, cell, 3 if colour else 1, spec) for view in views]
+    if coarse and spec.window.size == spec.window.cell == "auto":
+        cell = COARSE["cell"]
+    return [_geometry(view, cell, 3 if colour else 1, spec, coarse) for view in views]
 
 
 def _not_slips(boxes: Floats) -> Mask:
@@ -100,10 +113,16 @@ def _cell(view: _ViewBoxes, spec: FitSpec) -> int:
     return 2 if detail < _FINE_BELOW or detail / view.elongation < 4 * _LEAST_CELLS else 4
 
 
-def _geometry(view: _ViewBoxes, cell: int, channels: Literal[1, 3], spec: FitSpec) -> Geometry:
+def _geometry(
+    view: _ViewBoxes, cell: int, channels: Literal[1, 3], spec: FitSpec, coarse: bool
+) -> Geometry:
     """The window has the view's shape, and about the detail of its smaller objects."""
     size, sizes = _detail(view, spec), view.sizes
-    if spec.window.size == "auto":
+    if spec.window.size == "auto" and coarse:
+        size = max(
+            min(max(size, COARSE["least"]), COARSE["size"]), _LEAST_CELLS * cell * view.elongation
+        )
+    elif spec.window.size == "auto":
         size = min(max(size, _LEAST_SIZE), _SMALL_SIZE if size < _FINE_BELOW else _SIZES[cell])
         size = max(size, _LEAST_CELLS * cell * view.elongation)
         # Put the commonest size right on a level: crops often have but one.
@@ -114,6 +133,8 @@ def _geometry(view: _ViewBoxes, cell: int, channels: Literal[1, 3], spec: FitSpe
     context = spec.window.context
     if context == "auto":
         context = _context(_room_around(view.boxes, view.owners) * size / sizes / cell)
+        if coarse:
+            context = COARSE["context"]
     rows, columns = (
         min(max(round(length / cell) + 2 * context, 2), MAX_CELLS)
         for length in (box_height, box_width)
@@ -125,6 +146,8 @@ def _geometry(view: _ViewBoxes, cell: int, channels: Literal[1, 3], spec: FitSpe
     min_size = min(window.box_side, smallest)
     if not all(example.is_crop for example in view.owners):
         min_size = max(_ROOM_BELOW * smallest, min(window.box_side, 0.85 * smallest))
+    if coarse:
+        min_size = max(COARSE["room"] * smallest, min(window.box_side, COARSE["tight"] * smallest))
     return Geometry(Frame(spec.feature, window), max(min_size, window.box_side / 4, 1.0))
 
 

@@ -3,9 +3,12 @@ import sys
 
 from brfkit.builtins import register_parts
 from brfkit.testing import parametrize_with_checks
+from brfkit.verifiers.convnet import Convnet
 
 
-@parametrize_with_checks(*(part() for part in register_parts()))
+@parametrize_with_checks(
+    *(Convnet(examples=15_000) if part is Convnet else part() for part in register_parts())
+)
 def test_built_in_parts_conform(check):
     check()
 

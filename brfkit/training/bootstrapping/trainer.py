@@ -97,7 +97,7 @@ class Trainer:
 
     def fit(self, effort: float = 1.0) -> Cascade:
         """A new cascade on the stored samples, of about `effort` times the full size."""
-        return self.spec.booster.fit(self.task(), effort)
+        return self.spec.booster.fit(self.task(), effort * self._job.effort)
 
     def without(self, fold: int, rng: Rng) -> "Trainer":
         """A copy that has none of one fold's scenes, nor the samples cut from them."""

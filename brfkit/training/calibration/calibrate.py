@@ -66,12 +66,19 @@ def calibrate(
         gaps = curve.scores - false_alarms[allowed]
         just_above = false_alarms[allowed] + gaps[gaps > 0].min(initial=1) / 2
         threshold = max(threshold, float(calibration.scores(just_above)))
-    right, wrong = held_out.curve(calibration).counts_at(threshold)
-    return attrs.evolve(calibration, threshold=threshold), {
+    calibration = attrs.evolve(calibration, threshold=threshold)
+    return calibration, figures_at(held_out, calibration)
+
+
+def figures_at(held_out: HeldOut, calibration: Calibration) -> dict[str, Any]:
+    """At the calibration's threshold. A figure that these images cannot give is None."""
+    curve, megapixels, only_crops = held_out.curve(), held_out.megapixels, held_out.only_crops
+    right, wrong = held_out.curve(calibration).counts_at(calibration.threshold)
+    return {
         "objects": curve.objects,
-        "recall": right / curve.objects,
+        "recall": right / curve.objects if curve.objects else None,
         "precision": None if only_crops or not right + wrong else right / (right + wrong),
-        "ap": None if only_crops else curve.average_precision(),
+        "ap": None if only_crops or not curve.objects else curve.average_precision(),
         "false_alarms_per_megapixel": wrong / megapixels if megapixels else None,
     }
 

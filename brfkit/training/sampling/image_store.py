@@ -1,5 +1,6 @@
 """The training images, decoded once where memory allows."""
 
+import math
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -41,6 +42,13 @@ class ImageStore:
         least_shrink = min(own.min_size / own.frame.window.box_side for own in geometries)
         shrink = shrink_at(nearest_level(least_shrink, levels_per_octave), levels_per_octave)
         return cls(data, max(own.frame.window.channels for own in geometries), 1 / shrink, tones)
+
+    @property
+    def keeps_all(self) -> bool:
+        """Whether every image fits the budget, and so is decoded only once."""
+        pixels = sum(example.size[0] * example.size[1] for example in self.data)
+        shrink = 2 ** max(math.floor(-math.log2(self._max_scale)), 0)
+        return bool(4 / 3 * self.channels * pixels / shrink**2 <= _CACHE_BYTES)
 
     def pyramid(self, example: Example) -> Pyramid:
         pyramid = self._kept.get(example)

@@ -1,0 +1,1 @@
+"""Small convolutional networks, trained in floats and lowered to integer layers."""

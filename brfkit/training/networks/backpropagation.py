@@ -1,0 +1,132 @@
+"""Running a float network forwards and backwards on a fixed number of samples."""
+
+import numpy as np
+
+from brfkit.kernels.jit import bare_kernel
+from brfkit.kernels.products import WORD_LANES
+from brfkit.kernels.simd import load, splat, store, where
+from brfkit.kernels.workspace import aligned_copy
+from brfkit.support.arrays import Array, Bytes
+from brfkit.training.networks.float_network import CODE_CENTRE, CODE_UNIT, FloatLayer, FloatNetwork
+from brfkit.training.networks.products import Matrix, add_product
+
+
+class Pass:
+    """The maps and gradients of `count` samples, a multiple of 4. Each thread has its own.
+
+    maps: the input and each layer's output, (count, side, side, channels) with the zeros that the
+        next layer needs around them.
+    gradients: of the loss, summed over the samples, in the order of `network.parameters`.
+    """
+
+    def __init__(self, network: FloatNetwork, count: int) -> None:
+        self._network, layers, dtype = network, network.layers, network.centre.dtype
+        paddings = [*(layer.padding for layer in layers), 0]
+        channels = [len(network.centre), *(layer.bias.shape[1] for layer in layers)]
+        self.maps = [
+            aligned_copy(np.zeros((count, side + 2 * padding, side + 2 * padding, depth), dtype))
+            for side, padding, depth in zip(network.sides, paddings, channels, strict=True)
+        ]
+        # The integer layers pad with the byte 0.
+        self.maps[0][...] = -network.centre / network.spread
+        self._map_gradients = list(map(aligned_copy, self.maps))
+        self.gradients = list(map(aligned_copy, network.parameters))
+        self._squares = [_squares(*pair) for pair in zip(self.maps, layers, strict=False)]
+        self._outputs = [_inside(*pair) for pair in zip(self.maps[1:], paddings[1:], strict=True)]
+        self._weights = [Matrix.of(_as_matrix(layer.weights)) for layer in layers]
+        self._transposed = [Matrix.of(_as_matrix(layer.weights).T.copy()) for layer in layers]
+        self._codes = np.ones((count, 3), dtype)
+
+    def forward(self, inputs: Bytes, codes: Array) -> Array:
+        """(count, outputs), from (count, side, side, channels) bytes and (count, 2) size codes."""
+        network = self._network
+        self._codes[:, 1:] = (codes - CODE_CENTRE) / CODE_UNIT
+        centre, factor = (
+            np.tile(row, network.side) for row in (network.centre, 1 / network.spread)
+        )
+        lines = self.maps[0].reshape(*self.maps[0].shape[:2], -1)
+        _normalise(inputs.reshape(len(inputs), network.side, -1), centre, factor, lines)
+        for depth, layer in enumerate(network.layers):
+            outputs = self._outputs[depth]
+            if len(outputs.rows) == len(inputs):
+                self.maps[depth + 1][:, 0, 0] = self._codes @ layer.bias
+            else:
+                _fill_rows(outputs.values, outputs.rows, layer.bias[0])
+            add_product(self._squares[depth], self._weights[depth], outputs)
+            if depth + 1 < len(network.layers):
+                np.maximum(outputs.values, 0, out=outputs.values)
+        return self.maps[-1][:, 0, 0, : network.outputs]
+
+    def backward(self, output_gradients: Array, transposed_weights: list[Array]) -> None:
+        """Fill `gradients`, after `forward`. `transposed_weights` are from `transposed`."""
+        self._map_gradients[-1][...] = 0
+        self._map_gradients[-1][:, 0, 0, : self._network.outputs] = output_gradients
+        for depth in reversed(range(len(self._network.layers))):
+            weights, bias = self.gradients[2 * depth : 2 * depth + 2]
+            outputs, squares = self._outputs[depth], self._squares[depth]
+            incoming = outputs.over(self._map_gradients[depth + 1])
+            weights[...] = bias[...] = 0
+            if depth + 1 < len(self._network.layers):
+                _through_relu(incoming.values, outputs.values, outputs.rows, bias[0])
+            if len(outputs.rows) == len(self._codes):
+                bias[...] = self._codes.T @ self._map_gradients[depth + 1][:, 0, 0]
+            add_product(squares.transposed(), incoming, self._weights[depth].over(weights))
+            if depth:
+                self._map_gradients[depth][...] = 0
+                backwards = self._transposed[depth].over(transposed_weights[depth])
+                add_product(incoming, backwards, squares.over(self._map_gradients[depth]))
+
+
+def transposed(network: FloatNetwork) -> list[Array]:
+    """Each layer's weights as (outputs, kernel * kernel * inputs)."""
+    return [aligned_copy(_as_matrix(layer.weights).T) for layer in network.layers]
+
+
+def _as_matrix(weights: Array) -> Array:
+    return weights.reshape(-1, weights.shape[3])
+
+
+def _squares(maps: Array, layer: FloatLayer) -> Matrix:
+    """A row for each of the layer's outputs, which holds the square of input under it."""
+    places = np.arange(maps.size).reshape(maps.shape)
+    last = maps.shape[1] - layer.kernel + 1
+    corners = places[:, : last : layer.stride, : last : layer.stride, 0]
+    return Matrix(
+        maps.reshape(-1), corners.flatten(), places[0, : layer.kernel, : layer.kernel].flatten()
+    )
+
+
+def _inside(maps: Array, padding: int) -> Matrix:
+    """A row for each place within the padding."""
+    inner = slice(padding, maps.shape[1] - padding)
+    places = np.arange(maps.size).reshape(maps.shape)[:, inner, inner, 0]
+    return Matrix(maps.reshape(-1), places.flatten(), np.arange(maps.shape[3]))
+
+
+@bare_kernel
+def _normalise(inputs: Bytes, centre: Array, factor: Array, lines: Array) -> None:
+    top, left = (lines.shape[1] - inputs.shape[1]) // 2, (lines.shape[2] - inputs.shape[2]) // 2
+    for sample in range(len(inputs)):
+        for row in range(inputs.shape[1]):
+            source, target = inputs[sample, row], lines[sample, top + row, left:]
+            for place in range(len(source)):
+                target[place] = (source[place] - centre[place]) * factor[place]
+
+
+@bare_kernel
+def _fill_rows(values: Array, rows: Array, bias: Array) -> None:
+    for row in rows:
+        for channel in range(0, len(bias), WORD_LANES):
+            store(values, row + channel, load(bias, channel, WORD_LANES))
+
+
+@bare_kernel
+def _through_relu(gradients: Array, outputs: Array, rows: Array, sums: Array) -> None:
+    """Zero the gradients of outputs that the ReLU cut off, and sum each channel's."""
+    zero = splat(sums.dtype.type(0), WORD_LANES)
+    for row in rows:
+        for channel in range(0, len(sums), WORD_LANES):
+            passed = load(outputs, row + channel, WORD_LANES) > 0
+            kept = where(passed, load(gradients, row + channel, WORD_LANES), zero)
+            store(gradients, row + channel, kept)
+            store(sums, channel, load(sums, channel, WORD_LANES) + kept)

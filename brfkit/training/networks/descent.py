@@ -1,0 +1,75 @@
+"""The training loop of a float network."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from brfkit.support.arrays import Array, Bytes
+from brfkit.support.progress import Progress
+from brfkit.training.networks.backpropagation import Pass, transposed
+from brfkit.training.networks.float_network import FloatNetwork
+from brfkit.training.networks.optimiser import Optimiser
+
+SHARD, SHARDS = 64, 4
+"""A batch is always this many shards of this many samples, and their gradients are summed in one
+order. So threads, which each take whole shards, do not change the result."""
+BATCH = SHARD * SHARDS
+
+_WARM_UP = 0.05
+
+
+class Examples(NamedTuple):
+    """inputs: (n, side, side, channels) bytes. codes: (n, 2) size codes. targets: n records."""
+
+    inputs: Bytes
+    codes: Array
+    targets: Array
+
+    def select(self, which: slice | Array) -> "Examples":
+        return Examples(self.inputs[which], self.codes[which], self.targets[which])
+
+
+Loss = Callable[[Array, Array], Array]
+"""The gradients of the loss (n, outputs), from a network's outputs and their targets."""
+
+
+def descend(
+    network: FloatNetwork,
+    batches: Iterator[Examples],
+    steps: int,
+    loss: Loss,
+    rate: float,
+    threads: int,
+    progress: Progress,
+) -> None:
+    """Train `network` in place on `steps` batches of BATCH examples.
+
+    The learning rate rises quickly to `rate`, and then falls to 0 in a straight line.
+    """
+    passes, optimiser = [Pass(network, SHARD) for _ in range(SHARDS)], Optimiser(network)
+    largest_first = np.argsort(
+        [-array.size for array in network.parameters], kind="stable"
+    ).tolist()
+
+    def backpropagate(shard: int) -> None:
+        own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
+        outputs = passes[shard].forward(own.inputs, own.codes)
+        passes[shard].backward(loss(outputs, own.targets), backwards)
+
+    def update(index: int) -> None:
+        gradient = passes[0].gradients[index]
+        for other in passes[1:]:
+            gradient += other.gradients[index]
+        done = (step + 0.5) / steps
+        optimiser.step(
+            index, gradient, rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), step
+        )
+
+    with ThreadPoolExecutor(min(threads, SHARDS)) as pool:
+        each = map if threads == 1 else pool.map
+        for step in progress.track(range(steps), "Training the verifier", steps):  # noqa: B007
+            batch, backwards = next(batches), transposed(network)
+            list(each(backpropagate, range(SHARDS)))
+            list(each(update, largest_first))

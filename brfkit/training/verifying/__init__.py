@@ -1,0 +1,1 @@
+"""Training a verifier, and the cheap cascade that proposes candidates to it."""

@@ -1,0 +1,133 @@
+"""Choosing the boxes that a verifier learns from."""
+
+from typing import Any
+
+import attrs
+import numpy as np
+
+from brfkit.support.arrays import Array, Floats, Mask, Rng
+from brfkit.support.boxes import centres, sides
+from brfkit.training.sampling.image_store import ImageStore
+from brfkit.training.verifying.symmetries import IS_MIRRORED, TRANSFORMS, symmetries
+from brfkit.training.verifying.targets import CROP, NEAR_MISS, TARGET, fill_targets
+from brfkit.training.verifying.truths import IGNORE_REGION, Truths
+
+SET: dict[str, Any] = {
+    "objects": 0.45,
+    "random": 0.1,
+    "jlow": 0.03,
+    "jhigh": 0.25,
+    "turn": 6.0,
+    "balance": 0.5,
+    "cj": 0.05,
+    "free": True,
+}
+
+
+@attrs.frozen(eq=False)
+class Candidates:
+    """Boxes (n, 4) that earlier steps pass on, the image of each, and how often to show each."""
+
+    boxes: Floats
+    images: Array
+    scores: Floats
+    weights: Floats
+
+
+@attrs.frozen(eq=False)
+class CropSource:
+    """sizes: (images, 2) widths and heights. symmetries: (classes, 8), of TRANSFORMS."""
+
+    truths: Truths
+    sizes: Floats
+    symmetries: Mask
+    headed: bool
+
+    @classmethod
+    def of(
+        cls, store: ImageStore, turned: set[str], headed: bool, mirror: bool | str
+    ) -> "CropSource":
+        """turned, headed: as for `Truths.of`. mirror: the spec's `samples.mirror`."""
+        data = store.data
+        truths = Truths.of(data.examples, data.labels, turned, headed)
+        allowed = symmetries(
+            truths, len(data.labels), lambda image: store.pyramid(data.examples[image])
+        )
+        if headed:
+            allowed[:] = ~IS_MIRRORED
+        elif mirror != "auto":
+            allowed[:, IS_MIRRORED] = allowed[:, ~IS_MIRRORED] & bool(mirror)
+        return cls(
+            truths, np.array([example.size[::-1] for example in data], float), allowed, headed
+        )
+
+    def draw(
+        self, candidates: Candidates, images: Array, count: int, rng: Rng
+    ) -> tuple[Array, Array]:
+        """CROP and TARGET records in some images, in random order: objects with their boxes
+        jittered, candidates, and boxes anywhere."""
+        truths = self.truths
+        rows = np.flatnonzero(np.isin(truths.images, images) & (truths.labels != IGNORE_REGION))
+        offered = np.flatnonzero(np.isin(candidates.images, images))
+        on_objects = round(count * SET["objects"]) if len(rows) else 0
+        proposed = count - on_objects - round(count * SET["random"]) if len(offered) else 0
+        rarity = np.bincount(truths.labels[rows])[truths.labels[rows]] ** -SET["balance"]
+        objects = _weighted(rows, rarity, on_objects, rng)
+        chosen = _weighted(offered, candidates.weights[offered], proposed, rng)
+        anywhere = rng.choice(images, count - on_objects - proposed)
+        extents = sides(rng.choice(truths.boxes[truths.labels != IGNORE_REGION], len(anywhere)))
+        extents *= rng.lognormal(0, 0.4, (len(anywhere), 1))
+
+        transforms, axes = self._orientations(objects, count, rng)
+        seen = truths.points[objects] @ axes[:on_objects].transpose(0, 2, 1)
+        low, high = seen.min(axis=1), seen.max(axis=1)
+        others = np.vstack([sides(candidates.boxes[chosen]), extents])
+        is_sideways = np.abs(axes[on_objects:, :1, 0]) < 0.5**0.5
+        extents = np.vstack([high - low, np.where(is_sideways, others[:, ::-1], others)])
+        middles = np.vstack(
+            [
+                np.einsum("ni,nij->nj", (low + high) / 2, axes[:on_objects]),
+                centres(candidates.boxes[chosen]),
+                rng.random((len(anywhere), 2)) * self.sizes[anywhere],
+            ]
+        )
+        jitter = np.full((count, 1), SET["cj"])
+        jitter[:on_objects] = rng.uniform(SET["jlow"], SET["jhigh"], (on_objects, 1))
+        middles += np.einsum("ni,nij->nj", rng.normal(0, 0.7, (count, 2)) * jitter * extents, axes)
+        extents *= np.exp(jitter * (rng.normal(0, 1, (count, 1)) + rng.normal(0, 1, (count, 2))))
+
+        crops, order = np.zeros(count, CROP), rng.permutation(count)
+        fields = np.column_stack([middles, extents, axes.reshape(count, 4)])[order]
+        for name, values in zip(CROP.names or (), fields.T, strict=False):
+            crops[name] = values
+        crops["image"] = np.concatenate(
+            [truths.images[objects], candidates.images[chosen], anywhere]
+        )[order]
+        targets = np.zeros(count, TARGET)
+        shapes = truths.boxes, truths.points, truths.rectangles, truths.is_outlined
+        fill_targets(crops, truths.starts, truths.labels, *shapes, self.headed, targets)
+        # A mirrored arrow, say, is neither the class that it was nor background.
+        is_unknown = ~self.symmetries[targets["label"], transforms[order]]
+        targets["weight"][is_unknown & (targets["overlap"] > NEAR_MISS)] = 0
+        return crops, targets
+
+    def _orientations(self, objects: Array, count: int, rng: Rng) -> tuple[Array, Floats]:
+        """For crops of which the first show these objects: one of TRANSFORMS, and that with a
+        further turn, which is slight unless the object lies any way round and has an outline."""
+        truths = self.truths
+        labels = np.append(
+            truths.labels[objects], rng.integers(len(self.symmetries), size=count - len(objects))
+        )
+        transforms = (rng.random((count, len(TRANSFORMS))) * self.symmetries[labels]).argmax(axis=1)
+        turns_freely = np.all(self.symmetries[labels, 1:4], axis=1)
+        turns_freely[: len(objects)] &= truths.is_outlined[objects]
+        turns_freely[len(objects) :] &= truths.is_outlined[truths.labels != IGNORE_REGION].all()
+        slight = np.radians(rng.normal(0, SET["turn"], count))
+        angles = np.where(turns_freely, rng.uniform(-np.pi / 4, np.pi / 4, count), slight)
+        cos, sin = np.cos(angles), np.sin(angles)
+        turns = np.stack([cos, sin, -sin, cos], axis=1).reshape(count, 2, 2)
+        return transforms, TRANSFORMS[transforms] @ turns
+
+
+def _weighted(values: Array, weights: Floats, count: int, rng: Rng) -> Array:
+    return rng.choice(values, count, p=weights / weights.sum()) if count else values[:0]
