@@ -10,10 +10,10 @@ from brfkit.exporters.native.exporter import Native
 from brfkit.exporters.onnx.exporter import Onnx
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
+from brfkit.features.opencv import OpenCvPlanes
 from brfkit.learners.random_fern import RandomFern
 from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.opencv.exporter import OpenCvExporter
-from brfkit.opencv.feature import OpenCvPlanes
 from brfkit.opencv.importer import OpenCvImporter
 from brfkit.plugin import Part, hookimpl
 from brfkit.readers import READERS

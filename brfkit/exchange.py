@@ -3,11 +3,13 @@
 import os
 from abc import ABC, abstractmethod
 from pathlib import Path
+from typing import cast
 
 import attrs
 
-from brfkit.errors import SpecError, suggest
+from brfkit.errors import ModelError, SpecError, suggest
 from brfkit.parts.part import FileFormat
+from brfkit.parts.registry import installed
 from brfkit.parts.suffixes import format_for, suffixes_of
 from brfkit.runtime.detector import Detector
 from brfkit.support.files import check_writable
@@ -77,13 +79,23 @@ class Importer(FileFormat, ABC):
     def load(self, path: Path) -> Detector:
         """Raises ModelError for a file that it cannot use."""
 
+    def recognises(self, path: Path) -> bool:
+        """Whether this can load a file that has another suffix and is not a brfkit model."""
+        return False
+
 
 def load(path: str | os.PathLike[str]) -> Detector:
     """Open a saved model or an OpenCV cascade. Nothing in it is run, and all of it is checked."""
     path = Path(path)
     if importer := format_for(Importer, path):
         return importer.load(path)
-    return Detector.read(path)
+    try:
+        return Detector.read(path)
+    except ModelError:
+        for entry in installed().of_kind(Importer) if path.is_file() else []:
+            if (importer := cast(Importer, entry.part())).recognises(path):
+                return importer.load(path)
+        raise
 
 
 def export(

@@ -1,73 +1,101 @@
-"""A stand-in for cv2.CascadeClassifier that gives its very boxes, on brfkit's scanner."""
+"""A stand-in for cv2.CascadeClassifier that gives its very boxes."""
 
-import math
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from brfkit.opencv.lowering import lower
-from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
-from brfkit.opencv.xml_reader import read_cascade
-from brfkit.plugin import Array, Bytes, DataError, ModelError, SpecError
-from brfkit.runtime.plane_scanner import PlaneScanner
-from brfkit.support.parallel import ordered_map, thread_count
+from brfkit.errors import ModelError
+from brfkit.opencv.arguments import as_grey, as_number, as_size, failing_as_opencv
+from brfkit.opencv.cascade_file import CascadeFile
+from brfkit.opencv.quirks import group_rectangles
+from brfkit.opencv.reading import NoCascadeError, cascade_of, is_old_layout, read_cascade, read_node
+from brfkit.opencv.search import Search
+from brfkit.opencv.storage import from_file_node
+from brfkit.opencv.writing import cascade_xml
+from brfkit.support.arrays import Array
+from brfkit.support.files import write_atomically
+from brfkit.support.parallel import thread_count
 
+FileName = str | os.PathLike[str]
 Size = Sequence[int] | None
 Found = Array | tuple[()]
+"""cv2 gives an empty tuple in place of an empty array."""
 
-_STRIPE_WIDTH = 32
-_MOST_SCALES = 10_000
+
+class _Groups(NamedTuple):
+    boxes: Found
+    counts: Found
+    levels: Found
+    weights: Found
 
 
 class CascadeClassifier:
-    """Unlike OpenCV's, it raises ModelError for a file that it cannot load.
+    """It has OpenCV's methods and keywords. As there, `flags` has no effect.
 
     threads: None uses every core, up to 8.
     """
 
-    def __init__(
-        self, filename: str | os.PathLike[str] | None = None, threads: int | None = None
-    ) -> None:
-        self._threads, self._size = thread_count(threads), (0, 0)
+    def __init__(self, filename: FileName | None = None, threads: int | None = None) -> None:
+        self._threads = thread_count(threads)
+        self._search: Search | None = None
+        self._why_empty = "Give the path of its file."
         if filename is not None:
             self.load(filename)
 
-    def load(self, filename: str | os.PathLike[str]) -> bool:
-        file = read_cascade(Path(filename))
-        self._views = {step: lower(file, step) for step in (1, 2)}
-        self._scanners = {
-            step: [
-                PlaneScanner(cascade, plain_bytes=False)
-                for cascade in (view.cascade, view.cascade.prefix(len(file.stages[0].trees)))
-            ]
-            for step, view in self._views.items()
-        }
-        self._size = file.width, file.height
-        return True
+    def load(self, filename: FileName) -> bool:
+        """False if the file is missing or holds no cascade. A damaged one raises ModelError."""
+        return self._take(lambda: read_cascade(Path(os.fsdecode(filename))))
+
+    def read(self, node: Any) -> bool:
+        """As `load`, from a cv2.FileNode."""
+        return self._take(lambda: cascade_of(from_file_node(node), "The node"))
+
+    @staticmethod
+    @failing_as_opencv()
+    def convert(oldcascade: FileName, newcascade: FileName) -> bool:
+        """Write a cascade of the old layout as XML in the present one. False for any other file."""
+        try:
+            node = read_node(Path(oldcascade))
+            file = cascade_of(node, os.fspath(oldcascade))
+        except NoCascadeError:
+            return False
+        if is_old_layout(node):
+            write_atomically(Path(newcascade), cascade_xml(file))
+        return is_old_layout(node)
 
     def empty(self) -> bool:
-        return self._size == (0, 0)
+        return self._search is None
 
     def getOriginalWindowSize(self) -> tuple[int, int]:
-        return self._size
+        return self._loaded().window
+
+    def getFeatureType(self) -> int:
+        """0 for Haar, and 1 for LBP."""
+        return int(self._loaded().file.is_lbp)
+
+    def isOldFormatCascade(self) -> bool:
+        """Never, since OpenCV converts the old layout as it loads it."""
+        self._loaded()
+        return False
 
     def detectMultiScale(
         self,
-        image: Bytes,
+        image: Any,
         scaleFactor: float = 1.1,
         minNeighbors: int = 3,
         flags: int = 0,
         minSize: Size = None,
         maxSize: Size = None,
     ) -> Found:
-        """int32 (n, 4) x, y, width, height, or () if there are none. Colour is BGR."""
-        return self.detectMultiScale2(image, scaleFactor, minNeighbors, flags, minSize, maxSize)[0]
+        """int32 (n, 4) x, y, width, height, in a uint8 array or a cv2.UMat. Colour is BGR."""
+        return self._detect(image, scaleFactor, minNeighbors, minSize, maxSize).boxes
 
     def detectMultiScale2(
         self,
-        image: Bytes,
+        image: Any,
         scaleFactor: float = 1.1,
         minNeighbors: int = 3,
         flags: int = 0,
@@ -75,81 +103,47 @@ class CascadeClassifier:
         maxSize: Size = None,
     ) -> tuple[Found, Found]:
         """The boxes, and how many windows each was made from."""
-        if self.empty():
-            raise ModelError("No cascade is loaded. Give the path of its XML file.")
-        grey = _grey(image)
-        size = np.array(grey.shape[::-1])
-        scales = self._scales(size, scaleFactor, minSize, maxSize)
-        if not scales:
-            return (), ()
-        stripes = math.ceil((_scaled(size, scales[0])[0] + 1 - self._size[0]) / _STRIPE_WIDTH)
-        levels = ordered_map(lambda scale: self._scan(grey, scale, stripes), scales, self._threads)
-        boxes, counts = group_rectangles(np.concatenate(list(levels)), minNeighbors)
-        boxes[:, 2:] = np.minimum(boxes[:, 2:], size - boxes[:, :2])
-        return (boxes.astype(np.int32), counts.astype(np.int32)) if len(boxes) else ((), ())
+        return self._detect(image, scaleFactor, minNeighbors, minSize, maxSize)[:2]
 
-    def _scales(self, size: Array, factor: float, least: Size, most: Size) -> list[np.float32]:
-        if not factor > 1 or math.log(size.max()) > _MOST_SCALES * math.log(factor):
-            raise SpecError(f"scaleFactor: expected a number clearly above 1, got {factor!r}.")
-        scale, fitting = 1.0, []
-        while (np.rint(np.multiply(self._size, scale)) <= size).all():
-            fitting.append(np.float32(scale))
-            scale *= factor
-        if not fitting:
-            return []
-        windows = np.rint(np.outer(fitting, np.array(self._size, np.float32)))
-        smallest = np.array(least if least is not None and len(least) else (0, 0))
-        largest = np.array(most if most is not None and len(most) and all(most) else size)
-        wanted = np.flatnonzero(((windows >= smallest) & (windows <= largest)).all(axis=1))
-        nearest = int(((windows - smallest) ** 2).sum(axis=1).argmin())
-        return [fitting[index] for index in wanted.tolist() or [nearest]]
+    def detectMultiScale3(
+        self,
+        image: Any,
+        scaleFactor: float = 1.1,
+        minNeighbors: int = 3,
+        flags: int = 0,
+        minSize: Size = None,
+        maxSize: Size = None,
+        outputRejectLevels: bool = False,
+    ) -> tuple[Found, Found, Found]:
+        """The boxes and, if asked for, the stages passed and the last stage's best sum."""
+        boxes, _, levels, weights = self._detect(image, scaleFactor, minNeighbors, minSize, maxSize)
+        return (boxes, levels, weights) if outputRejectLevels else (boxes, (), ())
 
-    def _scan(self, grey: Bytes, scale: np.float32, stripes: int) -> Array:
-        """The raw boxes of one scale."""
-        step = 1 if scale >= 2 else 2
-        view = self._views[step]
-        width, height = _scaled(np.array(grey.shape[::-1]), scale).tolist()
-        across, down = width + 1 - self._size[0], height + 1 - self._size[1]
-        if min(across, down, stripes) < 1:
-            return np.empty((0, 4), np.int64)
-        # OpenCV deals rows to threads in stripes, which can leave out the last row.
-        down = min(down, stripes * step * max(math.ceil(down // step / stripes), 1))
-        rows, columns = range(math.ceil(down / step)), range(math.ceil(across / step))
-        level = resize_exact(grey, height, width, step - 1)
-        window = view.frame.window
-        level = level[
-            None,
-            : (len(rows) - 1) * step + window.height,
-            : (len(columns) - 1) * step + window.width,
-        ]
-        level = np.ascontiguousarray(level)
-        planes, gains = view.frame.planes(level), view.frame.gains(level)
-        whole, first_stage = self._scanners[step]
-        places = whole(planes, gains, rows, columns)[0][:, :2].astype(np.int64)
-        # After a window that the first stage rejects, OpenCV skips the next. So it visits a
-        # window only if an even number of such windows runs up to it.
-        visited = np.ones(len(places), bool)
-        for row in np.unique(places[:, 0]).tolist():
-            strip = planes[:, row : row + view.frame.footprint.rows]
-            own_gains = None if gains is None else gains[row : row + strip.shape[1]]
-            passed = first_stage(strip, own_gains, range(1), columns)[0][:, 1]
-            flat = np.flatnonzero(gains[row] == 0) if gains is not None else passed[:0]
-            run_breaks = np.sort(np.concatenate([[-1], passed, flat]))
-            in_row = places[:, 0] == row
-            before = run_breaks[np.searchsorted(run_breaks, places[in_row, 1]) - 1]
-            visited[in_row] = (places[in_row, 1] - before) % 2 == 1
-        corners = places[visited, ::-1] * step
-        boxes = np.hstack([corners, np.broadcast_to(self._size, corners.shape)])
-        return np.asarray(np.rint(boxes.astype(np.float32) * scale), np.int64)
+    @failing_as_opencv()
+    def _take(self, read: Callable[[], CascadeFile]) -> bool:
+        self._search = None
+        try:
+            self._search = Search(read())
+        except NoCascadeError as error:
+            self._why_empty = str(error)
+        return not self.empty()
 
+    @failing_as_opencv()
+    def _loaded(self) -> Search:
+        if self._search is None:
+            raise ModelError(f"No cascade is loaded. {self._why_empty}")
+        return self._search
 
-def _scaled(size: Array, scale: np.float32) -> Array:
-    return np.asarray(np.rint(size.astype(np.float32) / scale), np.int64)
-
-
-def _grey(image: Bytes) -> Bytes:
-    shaped = isinstance(image, np.ndarray) and image.ndim >= 2 and image.size > 0
-    if not (shaped and image.dtype == np.uint8 and image.shape[2:] in ((), (1,), (3,), (4,))):
-        raise DataError("The image should be a uint8 array: H x W grey, or H x W x 3 BGR.")
-    pixels = np.require(image, requirements=["C", "W"])
-    return grey_from_bgr(pixels) if image.shape[2:] > (1,) else pixels.reshape(image.shape[:2])
+    @failing_as_opencv()
+    def _detect(self, image: Any, factor: Any, neighbours: Any, least: Size, most: Size) -> _Groups:
+        search, grey = self._loaded(), as_grey(image)
+        sizes = as_size("minSize", least), as_size("maxSize", most)
+        windows, sums = search(grey, as_number("scaleFactor", factor, 1.1), *sizes, self._threads)
+        boxes, counts, weights = group_rectangles(
+            windows, sums, as_number("minNeighbors", neighbours, 3)
+        )
+        if not len(boxes):
+            return _Groups((), (), (), ())
+        boxes[:, 2:] = np.minimum(boxes[:, 2:], grey.shape[::-1] - boxes[:, :2])
+        levels = np.full(len(boxes), len(search.file.stages), np.int32)
+        return _Groups(boxes.astype(np.int32), counts.astype(np.int32), levels, weights)

@@ -2,13 +2,20 @@
 
 import math
 import re
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import attrs
 import numpy as np
 
-from brfkit.features.haar import Haar
-from brfkit.opencv.feature import MIN_CONTRAST
+from brfkit.opencv.cascade_file import (
+    MIN_CONTRAST,
+    CascadeFile,
+    Pattern,
+    Rectangle,
+    Stage,
+    Tree,
+    TreeNode,
+)
+from brfkit.opencv.writing import cascade_xml
 from brfkit.plugin import (
     COLUMN,
     PLANE,
@@ -21,6 +28,7 @@ from brfkit.plugin import (
     ModelError,
     SpecError,
     WeakLearner,
+    feature_named,
 )
 
 _STAGE_LEARNERS, _NODE_THRESHOLD, _STAGE_THRESHOLD = 255, 8, 128
@@ -45,21 +53,10 @@ class OpenCvExporter(Exporter):
             raise SpecError("An OpenCV cascade holds no sizes. Give them to detectMultiScale.")
         _check(detector)
         window, stages = detector.views[0].frame.window, detector.views[0].cascade.stages()
-        storage = Element("opencv_storage")
-        top = SubElement(storage, "cascade", type_id="opencv-cascade-classifier")
-        _add(top, stageType="BOOST", featureType="HAAR", height=window.height, width=window.width)
-        _add(SubElement(top, "stageParams"), maxWeakCount=max(map(len, stages)))
-        _add(SubElement(top, "featureParams"), maxCatCount=0)
-        _add(top, stageNum=len(stages))
-        stage_list, features = SubElement(top, "stages"), SubElement(top, "features")
-        for stage in stages:
-            entry = SubElement(stage_list, "_")
-            _add(entry, maxWeakCount=len(stage), stageThreshold=_real(stage[-1].floor * TABLE_UNIT))
-            classifiers = SubElement(entry, "weakClassifiers")
-            for learner in stage:
-                _add_stump(classifiers, features, learner, window.cell)
-        indent(storage)
-        return b'<?xml version="1.0"?>\n' + bytes(tostring(storage)) + b"\n"
+        stumps = [[_stump(learner, window.cell) for learner in stage] for stage in stages]
+        thresholds = [stage[-1].floor * TABLE_UNIT for stage in stages]
+        written = list(map(Stage, thresholds, stumps))
+        return cascade_xml(CascadeFile(window.height, window.width, False, written))
 
     def recognises(self, content: bytes) -> bool:
         return bool(_OWN_LAYOUT.match(content))
@@ -83,9 +80,11 @@ def _refuse_unless(condition: object, reason: str) -> None:
 
 
 def _check(detector: Detector) -> None:
-    _refuse_unless(len(detector.views) == 1, "it has several classes")
+    _refuse_unless(len(detector.labels) == 1, "it has several classes")
+    _refuse_unless(len(detector.views) == 1, "it has several views (window.views = 1 gives one)")
+    haar = feature_named("haar", min_contrast=MIN_CONTRAST)
     feature, cascade = detector.views[0].frame.feature, detector.views[0].cascade
-    _refuse_unless(type(feature) is Haar, f"its feature is {feature.name}, not haar")
+    _refuse_unless(type(feature) is type(haar), f"its feature is {feature.name}, not haar")
     _refuse_unless((cascade.test_counts == 1).all(), "its weak learners are not stumps")
     for stage in cascade.stages():
         inner = [learner.floor for learner in stage[:-1]]
@@ -94,36 +93,22 @@ def _check(detector: Detector) -> None:
         small = abs(stage[-1].floor * TABLE_UNIT) < _STAGE_THRESHOLD
         _refuse_unless(small, f"a stage's threshold is beyond {_STAGE_THRESHOLD}")
     _refuse_unless(
-        feature == Haar(MIN_CONTRAST),
+        feature == haar,
         f"OpenCV rejects windows of low contrast, so feature.min_contrast must be {MIN_CONTRAST:g}",
     )
+    _refuse_unless(detector.verification is None, "it has a verifier")
     largest = np.abs(cascade.thresholds).max()
     _refuse_unless(largest < _NODE_THRESHOLD, f"a stump's threshold is beyond {_NODE_THRESHOLD}")
 
 
-def _add(parent: Element, **fields: object) -> None:
-    for tag, value in fields.items():
-        SubElement(parent, tag).text = str(value)
-
-
-def _real(value: float) -> str:
-    return f"{value:.8e}"
-
-
-def _add_stump(classifiers: Element, features: Element, learner: WeakLearner, cell: int) -> None:
+def _stump(learner: WeakLearner, cell: int) -> Tree:
     # OpenCV goes right from the threshold on, and a test passes only above it.
-    threshold = np.nextafter(learner.split.thresholds[0], np.float32(math.inf))
-    _add(
-        SubElement(classifiers, "_"),
-        internalNodes=f"0 -1 {len(features)} {_real(threshold)}",
-        leafValues=" ".join(_real(entry * TABLE_UNIT) for entry in learner.table.tolist()),
-    )
-    rectangles = SubElement(SubElement(features, "_"), "rects")
-    for *place, weight in _rectangles(learner.split.probes[0], cell):
-        _add(rectangles, _=f"{' '.join(map(str, place))} {weight}.")
+    threshold = float(np.nextafter(learner.split.thresholds[0], np.float32(math.inf)))
+    node = TreeNode(0, -1, Pattern(_rectangles(learner.split.probes[0], cell)), [threshold])
+    return Tree([node], [entry * TABLE_UNIT for entry in learner.table.tolist()])
 
 
-def _rectangles(probe: Array, cell: int) -> list[tuple[int, ...]]:
+def _rectangles(probe: Array, cell: int) -> list[Rectangle]:
     """x, y, width, height and weight: the whole pattern, then the blocks that differ from it."""
     terms = probe[probe[:, WEIGHT] != 0].astype(int)
     down, across = np.divmod(terms[:, PLANE], cell)
@@ -137,4 +122,4 @@ def _rectangles(probe: Array, cell: int) -> list[tuple[int, ...]]:
         size = xs[column + 1] - xs[column], ys[row + 1] - ys[row]
         found.append((xs[column], ys[row], *size, blocks[row, column] - blocks[0, 0]))
     _refuse_unless(len(found) <= 3, "a feature needs more than three rectangles")
-    return [tuple(map(int, rectangle)) for rectangle in found]
+    return [Rectangle(*map(int, rectangle)) for rectangle in found]

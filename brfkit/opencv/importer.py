@@ -4,10 +4,9 @@ from pathlib import Path
 
 import attrs
 
-from brfkit.model.scan_settings import ScanSettings
-from brfkit.opencv.lowering import calibration_of, lower
-from brfkit.opencv.xml_reader import read_cascade
-from brfkit.plugin import Detector, Importer
+from brfkit.opencv.lowering import calibration_of, lower, obstacle
+from brfkit.opencv.reading import holds_a_cascade, read_cascade
+from brfkit.plugin import Detector, Importer, ModelError, ScanSettings
 
 _STRIDE = 2
 _LEVELS_PER_OCTAVE = 5
@@ -20,8 +19,16 @@ class OpenCvImporter(Importer):
     name = "opencv"
     suffix = ".xml"
 
+    def recognises(self, path: Path) -> bool:
+        return holds_a_cascade(path)
+
     def load(self, path: Path) -> Detector:
         file = read_cascade(path)
+        if reason := obstacle(file):
+            raise ModelError(
+                f"{path} cannot become a brfkit model: {reason}. "
+                "brfkit.opencv.CascadeClassifier runs it."
+            )
         view = lower(file, _STRIDE)
         calibration = calibration_of(view.cascade, file.is_lbp)
         return Detector.of([view], ScanSettings(_LEVELS_PER_OCTAVE), calibration)

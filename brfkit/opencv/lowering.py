@@ -1,47 +1,76 @@
 """An OpenCV cascade as brfkit's arrays, with the same decision on every window."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from brfkit.datasets.dataset import DEFAULT_LABEL
-from brfkit.model.calibration import Calibration
-from brfkit.model.frame import Frame
-from brfkit.model.view import View
-from brfkit.opencv.feature import OpenCvPlanes
-from brfkit.opencv.xml_reader import CascadeFile, Rectangle, Tree
-from brfkit.plugin import Array, Cascade, Split, WeakLearner, Window
+from brfkit.opencv.cascade_file import MIN_CONTRAST, CascadeFile, Stage, Tree
+from brfkit.opencv.nodes import lower_node, split_of
+from brfkit.plugin import (
+    DEFAULT_LABEL,
+    MAX_TESTS,
+    Array,
+    Calibration,
+    Cascade,
+    Frame,
+    Split,
+    View,
+    WeakLearner,
+    Window,
+    feature_named,
+)
 
 _STAGE_SLACK = np.float32(1e-5)
-_LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)
-"""Row and column of the block behind each bit of an LBP code, lowest first."""
 _CLEAR_HAAR_MARGIN, _CLEAR_LBP_MARGIN = 1.0, 1.4
 """The margins that score 0.5. F1 peaks near them for the stock face cascades."""
 
 
-def lower(file: CascadeFile, cell: int) -> View:
-    """The view that scans every `cell` pixels."""
-    learners = []
-    for stage in file.stages:
-        for number, tree in enumerate(stage.trees, 1):
-            split, table = (_lbp_stump if file.is_lbp else _haar_tree)(tree, cell)
-            last = number == len(stage.trees)
-            floor = float(np.float32(stage.threshold) - _STAGE_SLACK) if last else -math.inf
-            leaves = table.astype(np.float32).astype(np.float64)
-            learners.append(WeakLearner(split, leaves, floor, restart=number == 1))
+def obstacle(file: CascadeFile) -> str | None:
+    """Why `lower` cannot take this file, if it cannot: a weak learner has only eight tests."""
+    trees = [tree for stage in file.stages for tree in stage.trees if len(tree.nodes) > 1]
+    if file.is_lbp and trees:
+        return "its LBP classifiers are trees, not stumps"
+    if any(_depth(tree) > MAX_TESTS for tree in trees):
+        return f"a tree is more than {MAX_TESTS} nodes deep"
+    return None
+
+
+def frame_of(file: CascadeFile, cell: int) -> Frame:
+    """For a window that moves `cell` pixels at a time."""
     nodes = (node for stage in file.stages for tree in stage.trees for node in tree.nodes)
-    feature = OpenCvPlanes(
+    feature = feature_named(
+        "opencv",
+        min_contrast=MIN_CONTRAST,
         normalised=not file.is_lbp,
         tilted=any(node.pattern.tilted for node in nodes),
         spare_rows=-file.height % cell,
         spare_columns=-file.width % cell,
     )
     rows, columns = math.ceil(file.height / cell), math.ceil(file.width / cell)
-    window = Window(rows, columns, cell, 1, file.height, file.width)
-    cascade = Cascade.of(learners)
-    return View(DEFAULT_LABEL, Frame(feature, window), cascade, window.box_side)
+    return Frame(feature, Window(rows, columns, cell, 1, file.height, file.width))
+
+
+def least_sum(stage: Stage) -> float:
+    """OpenCV passes a window that falls a little short of the stage's threshold."""
+    return float(np.float32(stage.threshold) - _STAGE_SLACK)
+
+
+def lower(file: CascadeFile, cell: int) -> View:
+    """The view that scans every `cell` pixels."""
+    learners = []
+    for stage in file.stages:
+        parts = [
+            _look_up(tree, piece, file.is_lbp, cell)
+            for tree in stage.trees
+            for piece in _pieces(tree)
+        ]
+        for number, (split, table) in enumerate(parts, 1):
+            rejection_threshold = least_sum(stage) if number == len(parts) else -math.inf
+            learners.append(WeakLearner(split, table, rejection_threshold, restart=number == 1))
+    frame = frame_of(file, cell)
+    return View(DEFAULT_LABEL, frame, Cascade.of(learners), frame.window.box_side)
 
 
 def calibration_of(cascade: Cascade, is_lbp: bool) -> Calibration:
@@ -56,53 +85,46 @@ def calibration_of(cascade: Cascade, is_lbp: bool) -> Calibration:
     return Calibration(slope, float(np.clip(-slope * middle, -1e6, 1e6)))
 
 
-def _probe(rectangles: Iterable[Rectangle], tilted: bool, cell: int) -> list[tuple[int, ...]]:
-    """Terms for a weighted sum of rectangles, with shared corners merged."""
-    corners: Counter[tuple[int, int]] = Counter()
-    for x, y, width, height, weight in rectangles:
-        along, down = ((width, width), (height, -height)) if tilted else ((0, width), (height, 0))
-        for first, second in np.ndindex(2, 2):
-            place = y + first * along[0] + second * down[0], x + first * along[1] + second * down[1]
-            corners[place] += weight if first == second else -weight
-    return [
-        (tilted * cell * cell + y % cell * cell + x % cell, y // cell, x // cell, weight)
-        for (y, x), weight in corners.items()
-        if weight
-    ]
+def _depth(tree: Tree) -> int:
+    depths = [1] * len(tree.nodes)
+    for number, node in reversed(list(enumerate(tree.nodes))):
+        depths[number] += max((depths[n] for n in (node.left, node.right) if n > 0), default=0)
+    return depths[0]
 
 
-def _stacked(probes: list[list[tuple[int, ...]]]) -> Array:
-    terms = max(1, *map(len, probes))
-    return np.array([probe + [(0, 0, 0, 0)] * (terms - len(probe)) for probe in probes])
+class _Piece(NamedTuple):
+    """A part of a tree: the nodes that it tests, and those among them whose leaves it gives."""
+
+    tested: Sequence[int]
+    answering: Sequence[int]
 
 
-def _haar_tree(tree: Tree, cell: int) -> tuple[Split, Array]:
-    """Every node is tested, and the table holds the leaf that each set of results leads to."""
-    probes = [_probe(node.pattern.rectangles, node.pattern.tilted, cell) for node in tree.nodes]
-    # OpenCV goes right from the threshold on, and a test passes only above it.
-    limits = np.array([node.rule[0] for node in tree.nodes], np.float32)
-    thresholds = np.nextafter(limits, np.float32(-np.inf))
+def _pieces(tree: Tree, path: tuple[int, ...] = (0,)) -> Iterator[_Piece]:
+    """Parts that add up to the tree: itself if it is small, or else each path to a leaf's node."""
+    if len(tree.nodes) <= MAX_TESTS:
+        yield _Piece(range(len(tree.nodes)), range(len(tree.nodes)))
+        return
+    children = tree.nodes[path[-1]].left, tree.nodes[path[-1]].right
+    if min(children) <= 0:
+        yield _Piece(path, path[-1:])
+    for child in (child for child in children if child > 0):
+        yield from _pieces(tree, (*path, child))
+
+
+def _look_up(tree: Tree, piece: _Piece, is_lbp: bool, cell: int) -> tuple[Split, Array]:
+    """All the piece's tests are made, and the table holds the leaf that their results lead to."""
+    nodes = [lower_node(tree.nodes[number], is_lbp, cell) for number in piece.tested]
+    goes_right, leaves = nodes[0].goes_right, np.array(tree.leaves, np.float32).tolist()
+    bits = {number: bit for bit, number in enumerate(piece.tested)}
 
     def leaf(code: int, number: int = 0) -> float:
         node = tree.nodes[number]
-        child = node.right if code >> number & 1 else node.left
-        return leaf(code, child) if child > 0 else tree.leaves[-child]
-
-    return Split(_stacked(probes), thresholds), np.array([leaf(c) for c in range(2 ** len(probes))])
-
-
-def _lbp_stump(tree: Tree, cell: int) -> tuple[Split, Array]:
-    """Eight tests, each whether a block's sum is at least the middle one's."""
-    (node,) = tree.nodes
-    x, y, width, height, _ = node.pattern.rectangles[0]
-    middle = Rectangle(x + width, y + height, width, height, -1)
-    probes = [
-        _probe(
-            [Rectangle(x + column * width, y + row * height, width, height), middle], False, cell
+        child = (
+            node.right if goes_right[code if is_lbp else code >> bits[number] & 1] else node.left
         )
-        for row, column in _LBP_BLOCKS
-    ]
-    words, codes = np.array([int(word) % 2**32 for word in node.rule]), np.arange(256)
-    goes_left = words[codes >> 5] >> (codes & 31) & 1
-    table = np.where(goes_left, tree.leaves[-node.left], tree.leaves[-node.right])
-    return Split(_stacked(probes), np.full(8, -0.5)), table
+        if child > 0:
+            return leaf(code, child) if child in bits else 0.0
+        return float(leaves[-child]) if number in piece.answering else 0.0
+
+    split = split_of(nodes)
+    return split, np.array([leaf(code) for code in range(2 ** len(split.thresholds))])

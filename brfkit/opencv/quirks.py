@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from brfkit.kernels.jit import inlined, kernel
-from brfkit.plugin import Array, Bytes
+from brfkit.plugin import Array, Bytes, inlined, kernel
 from brfkit.runtime.resample import tap
 from brfkit.support.boxes import share_inside, similar_pairs
 
@@ -21,10 +20,10 @@ def grey_from_bgr(image: Bytes) -> Bytes:
 
 
 @kernel
-def resize_exact(image: Bytes, height: int, width: int, spare: int) -> Bytes:
-    """INTER_LINEAR_EXACT, into the corner of zeros that are `spare` larger on each axis."""
+def resize_exact(image: Bytes, height: int, width: int, canvas: tuple[int, int]) -> Bytes:
+    """INTER_LINEAR_EXACT, into the top left corner of zeros of the shape `canvas`."""
     source_height, source_width = image.shape
-    resized = np.zeros((height + spare, width + spare), np.uint8)
+    resized = np.zeros(canvas, np.uint8)
     lefts, shares = np.empty(width, np.uint32), np.empty(width, np.uint32)
     for x in range(width):
         lefts[x], shares[x] = tap(x, 1 / (width / source_width), source_width)
@@ -46,24 +45,29 @@ def resize_exact(image: Bytes, height: int, width: int, spare: int) -> Bytes:
     return resized
 
 
-def group_rectangles(boxes: Array, min_neighbours: int) -> tuple[Array, Array]:
-    """cv2.groupRectangles on (n, 4) x, y, width, height: the groups' boxes, and their sizes."""
+def group_rectangles(boxes: Array, weights: Array, min_neighbours: float) -> tuple[Array, ...]:
+    """cv2.groupRectangles on (n, 4) x, y, width, height.
+
+    Returns each group's box, its size, and the greatest of its members' `weights`.
+    """
     if min_neighbours <= 0 or not len(boxes):
-        return boxes, np.ones(len(boxes), np.int32)
+        return boxes, np.ones(len(boxes), np.int32), weights
     rightwards = np.argsort(boxes[:, 0], kind="stable")
     _, groups, counts = np.unique(
         _first_alike(boxes, rightwards), return_inverse=True, return_counts=True
     )
     sums = np.stack([np.bincount(groups, column) for column in boxes.T], axis=1).astype(np.float32)
     means = np.rint(sums * (np.float32(1) / counts.astype(np.float32))[:, None]).astype(np.int64)
-    means, counts = means[counts > min_neighbours], counts[counts > min_neighbours]
+    greatest = np.full(len(counts), -np.inf)
+    np.maximum.at(greatest, groups, weights)
+    means, counts, greatest = (own[counts > min_neighbours] for own in (means, counts, greatest))
     slack = np.rint(means[:, 2:] * _GROUP_TOLERANCE)
     near, far = means[:, :2], means[:, :2] + means[:, 2:]
     grown = np.hstack([near - slack, far + slack])
     inner, outer, _ = similar_pairs(np.hstack([near, far]).astype(float), grown, share_inside, 1)
     weaker = (counts[outer] > np.maximum(3, counts[inner])) | (counts[inner] < 3)
     kept = np.setdiff1d(np.arange(len(means)), inner[weaker & (inner != outer)])
-    return means[kept], counts[kept]
+    return means[kept], counts[kept], greatest[kept]
 
 
 @inlined

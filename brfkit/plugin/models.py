@@ -1,5 +1,6 @@
 """What features, exporters and importers need: a model and its parts."""
 
+from brfkit.datasets.dataset import DEFAULT_LABEL
 from brfkit.exchange import Exporter, Importer
 from brfkit.model.box_regression import BoxRegression
 from brfkit.model.calibration import Calibration
@@ -22,6 +23,7 @@ from brfkit.model.graph_file import onnx_file
 from brfkit.model.layers import Convolution, Pooling
 from brfkit.model.patch import Patch
 from brfkit.model.scan_settings import ScanSettings
+from brfkit.model.stored_features import feature_named
 from brfkit.model.verification import Look, Network, Verification
 from brfkit.model.view import View
 from brfkit.model.window import Window
@@ -37,6 +39,7 @@ __all__ = [  # noqa: RUF022
     "Importer",
     "scratch_for",
     # A detector, and what it finds.
+    "DEFAULT_LABEL",
     "Calibration",
     "Detections",
     "Detector",
@@ -45,6 +48,7 @@ __all__ = [  # noqa: RUF022
     "BoxRegression",
     "Cascade",
     "Frame",
+    "feature_named",
     "Split",
     "View",
     "WeakLearner",

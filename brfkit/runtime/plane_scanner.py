@@ -20,24 +20,32 @@ class PlaneScanner:
     ) -> tuple[Array, int]:
         """Run the windows whose top left cells are `rows` x `columns`; all must fit the planes.
 
-        planes: (planes, H, W). gains: float32 (H, W) or None.
+        planes: (planes, H, W). gains: float32 (H, W) or None. The scanner reads a register past
+        the last window, so they are copied unless they go on that far.
         Returns float64 (survivors, 3) holding row, column and raw score, in reading order, and the
         number of table look-ups that live windows needed.
         """
         packed, (_, height, width) = self.packed, planes.shape
-        room = height * width + BYTE_LANES
+        start, end = rows.start * width + columns.start, (rows.stop - 1) * width + columns.stop
+        offsets, room = np.empty(packed.probes[0].size, np.int32), end + BYTE_LANES
+        locate_terms(packed.probes, 0, height, width, offsets)
         sweep = Sweep(
-            np.append(planes, np.zeros(BYTE_LANES, planes.dtype)),
+            _at_least(planes, room + int(offsets.max())),
             gains is not None,
-            np.append(np.float32(0) if gains is None else gains, np.zeros(BYTE_LANES, np.float32)),
+            np.empty(0, np.float32) if gains is None else _at_least(gains, room),
             np.empty(room, np.uint8),
-            np.empty(packed.probes[0].size, np.int32),
+            offsets,
             np.empty(room, np.int32),
             np.empty(room, packed.floors.dtype),
         )
-        locate_terms(packed.probes, 0, height, width, sweep.offsets)
         mark_windows(sweep.wanted, width, rows.start, rows.stop, columns.start, columns.stop)
-        start, end = rows.start * width + columns.start, (rows.stop - 1) * width + columns.stop
         _, found, lookups = scan(sweep, start, end, 0, len(packed.floors), *packed)
         places = np.divmod(sweep.places[:found], width)
         return np.column_stack([*places, sweep.raw_scores[:found]]).astype(float), lookups
+
+
+def _at_least(values: Array, length: int) -> Array:
+    """Flat, and padded with zeros if it is shorter than this."""
+    if values.size >= length and values.flags.carray:
+        return values.reshape(-1)
+    return np.append(values, np.zeros(max(length - values.size, 0), values.dtype))

@@ -79,9 +79,9 @@ def test_resize_grey_and_grouping_equal_opencvs(rng):
     np.testing.assert_array_equal(grey, cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY))
     height, width = rng.integers(1, grey.shape, endpoint=True).tolist()
     expected = cv2.resize(grey, (width, height), interpolation=cv2.INTER_LINEAR_EXACT)
-    np.testing.assert_array_equal(resize_exact(grey, height, width, 0), expected)
+    np.testing.assert_array_equal(resize_exact(grey, height, width, (height, width)), expected)
     boxes = np.hstack([rng.integers(0, 40, (60, 2)), rng.integers(10, 60, (60, 1)).repeat(2, 1)])
-    assert rows(group_rectangles(boxes, 1)[0]) == rows(
+    assert rows(group_rectangles(boxes, np.zeros(60), 1)[0]) == rows(
         cv2.groupRectangles(boxes.tolist(), 1, 0.2)[0]
     )
 
@@ -213,7 +213,7 @@ def test_a_changed_number_runs_or_is_refused(exported, data, value):
     ("old", "new", "message"),
     [
         ("0 -1 0 ", "0 -1 999 ", "no feature 999"),
-        ("0 -1 0 ", "0 -2 0 ", "child -2"),
+        ("0 -1 0 ", "0 -1 0 0. 0 -1 0 ", "a leaf more than its nodes"),
         ("<rects>\n          <_>", "<rects>\n          <_>99", "leaves the window"),
         ("HAAR", "HOG", "featureType is HOG"),
     ],
@@ -231,5 +231,6 @@ def test_crowds_are_grouped_as_opencv_groups_them(rng, neighbours):
     boxes = rng.permutation(centres.repeat(rng.integers(1, 8, 700), axis=0))
     boxes += rng.integers(0, 4, boxes.shape)
     expected = cv2.groupRectangles(boxes.tolist(), neighbours, 0.2)
-    for found, wanted in zip(group_rectangles(boxes, neighbours), expected, strict=True):
+    groups = group_rectangles(boxes, np.zeros(len(boxes)), neighbours)
+    for found, wanted in zip(groups[:2], expected, strict=True):
         np.testing.assert_array_equal(found, wanted)

@@ -1,4 +1,4 @@
-"""The planes that imported cascades read."""
+"""The planes that cascades imported from OpenCV read."""
 
 import attrs
 import numpy as np
@@ -8,9 +8,6 @@ from brfkit.features.haar_graph import integral_graph, inverse_contrast_graph, p
 from brfkit.features.haar_planes import HaarKernel, IntegralKernel
 from brfkit.plugin import Tensor, Window, option
 
-MIN_CONTRAST = 10.0
-"""OpenCV rejects a Haar window whose standard deviation is no more than this."""
-
 
 @attrs.frozen
 class OpenCvPlanes(Haar):
@@ -18,7 +15,7 @@ class OpenCvPlanes(Haar):
 
     name = "opencv"
 
-    min_contrast: float = option(MIN_CONTRAST, "As for haar.", 0, 128)
+    min_contrast: float = option(10.0, "As for haar.", 0, 128)
     normalised: bool = option(
         True, "Divide by the window's contrast, as Haar does and LBP does not."
     )
