@@ -12,10 +12,9 @@ from numba import cloudpickle
 
 from brfkit.exporters.native.companions import companions
 from brfkit.exporters.native.constants import data_of, data_variable
-from brfkit.exporters.native.dispatch import define_dispatchers
+from brfkit.exporters.native.dispatch import dispatchers
 from brfkit.exporters.native.exportable import Exportable, exportable
-from brfkit.exporters.native.interface import function_names
-from brfkit.exporters.native.linking import link, linker
+from brfkit.exporters.native.linking import assemble_x86, link, linker
 from brfkit.exporters.native.machine_code import object_file
 from brfkit.exporters.native.targets import Level, Target
 from brfkit.plugin import Detector, ModelError, processor
@@ -37,9 +36,11 @@ class Build:
         self.target, self._prefix, self._folder = target, prefix, folder
         levels, own = target.processor.levels, self._exportable(detector)
         names = [f"{prefix}_level{number}" for number in range(len(levels))]
-        self._names = names if len(levels) > 1 else [prefix]
+        names = names if len(levels) > 1 else [prefix]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self._code = list(pool.map(self._translate, [own] * len(levels), self._names, levels))
+            self._code = list(pool.map(self._translate, [own] * len(levels), names, levels))
+        if len(levels) > 1:
+            self._code.append(assemble_x86(dispatchers(prefix, names, levels), target, folder))
 
     def link(self, detector: Detector, name: Path) -> Path:
         """The library, with its companions, in a new folder.
@@ -77,11 +78,6 @@ class Build:
         return output.read_bytes()
 
     def _data(self, detector: Detector) -> bytes:
-        """The object file of the model's arrays, and of the choice among levels."""
-        module, levels = ir.Module("model"), self.target.processor.levels
-        if len(levels) > 1:
-            define_dispatchers(module, self._prefix, self._names, levels)
-        data_variable(module, self._prefix, data_of(self._exportable(detector))[0])
-        public = function_names(self._prefix)
-        hidden = [name for name in module.globals if name not in public]
-        return object_file([module], self.target, levels[-1], public, hidden)
+        module = ir.Module("model")
+        data = data_variable(module, self._prefix, data_of(self._exportable(detector))[0])
+        return object_file([module], self.target, self.target.processor.levels[-1], [], [data.name])

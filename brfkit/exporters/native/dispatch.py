@@ -26,15 +26,15 @@ _SAVED_REGISTERS = {"avx2": 0x06, "avx512f": 0xE6}
 _HAS_XCR0 = 1 << 27
 
 
-def define_dispatchers(
-    module: Any, prefix: str, names: Sequence[str], levels: Sequence[Level]
-) -> None:
-    """Define the library's functions, which pass each call to the first level that can run.
+def dispatchers(prefix: str, names: Sequence[str], levels: Sequence[Level]) -> str:
+    """LLVM code for the library's functions, which pass each call to the first level that can run.
 
     names: the prefix of each level's own functions. The last level runs everywhere.
     """
+    module = ir.Module("dispatch")
     for role, function_type in function_types(64).items():
         function = ir.Function(module, function_type, f"{prefix}_{role}")
+        function.attributes.add("nounwind")
         builder = ir.IRBuilder(function.append_basic_block())
         callees = [ir.Function(module, function_type, f"{name}_{role}") for name in names]
         words = _ask_processor(builder)
@@ -42,6 +42,7 @@ def define_dispatchers(
             with builder.if_then(_supports(builder, words, level)):
                 builder.ret(builder.call(callee, function.args))
         builder.ret(builder.call(callees[-1], function.args))
+    return str(module)
 
 
 def _ask_processor(builder: Any) -> dict[str, Any]:

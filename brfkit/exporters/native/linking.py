@@ -1,5 +1,6 @@
 """Joining object files into a library, with the linkers in the ziglang package."""
 
+import os
 import subprocess
 from collections.abc import Sequence
 from importlib.util import find_spec
@@ -25,10 +26,21 @@ def linker() -> Path:
 def link(objects: Sequence[Path], prefix: str, target: Target, output: Path) -> None:
     """Write `output`, in the temporary folder of the objects. A DLL gets an import library too."""
     command = _command(prefix, target, output.name)
+    _run([*command, *(path.name for path in objects)], target, output.parent)
+
+
+def assemble_x86(code: str, target: Target, folder: Path) -> bytes:
+    """An object file of LLVM code with inline assembly, which llvmlite reads only on x86 itself."""
+    (folder / "code.ll").write_text(code)
+    options = "-target", f"x86_64-{target.system}", "-mcpu=x86_64", "-O2", "-fPIC", "-g0"
+    _run(["cc", *options, "-c", "code.ll", "-o", "code.o"], target, folder)
+    return (folder / "code.o").read_bytes()
+
+
+def _run(command: list[str], target: Target, folder: Path) -> None:
+    caches = dict.fromkeys(["ZIG_GLOBAL_CACHE_DIR", "ZIG_LOCAL_CACHE_DIR"], str(folder / "cache"))
     result = subprocess.run(
-        [linker(), *command, *(path.name for path in objects)],
-        cwd=output.parent,
-        capture_output=True,
+        [linker(), *command], cwd=folder, env=os.environ | caches, capture_output=True
     )
     if result.returncode:
         raise ModelError(
@@ -52,7 +64,6 @@ def _command(prefix: str, target: Target, name: str) -> list[str]:
         files = f"/out:{output}", f"/implib:./{Path(name).with_suffix('.lib')}"
         return ["lld-link", "/dll", "/noentry", "/nodefaultlib", "/Brepro", *exports, *files]
     command = ["build-lib", "-dynamic", "-fstrip", "-OReleaseSmall", f"-femit-bin={output}"]
-    command += ["--cache-dir", "cache", "--global-cache-dir", "cache"]
     if target.system == "macos":
         naming = "-install_name", f"@rpath/{name}"
         return [*command, "-target", f"{architecture}-macos.11.0", "-fno-compiler-rt", *naming]
