@@ -15,7 +15,9 @@ from brfkit.plugin import (
     Tensor,
     Window,
     option,
+    scratch_for,
 )
+from brfkit_pixel_pairs.block_means import BlockMeans
 
 
 @attrs.frozen
@@ -35,9 +37,13 @@ class PixelPairs(Feature):
         return (self.sizes - 1) * cell
 
     def planes(self, image: Bytes, cell: int) -> Array:
-        return np.concatenate(
-            [_block_means(image[:, inner, inner], side, cell) for inner, side in self._blocks(cell)]
-        )
+        rows, columns = ((length - 2 * self.margin(cell)) // cell for length in image.shape[1:])
+        planes, kernel = np.empty((self.sizes * len(image), rows, columns), np.uint8), self.kernel()
+        kernel.planes(image, cell, planes, scratch_for(kernel, image, cell))
+        return planes
+
+    def kernel(self) -> BlockMeans:
+        return BlockMeans(self.sizes)
 
     def onnx_planes(self, image: Tensor, cell: int) -> Tensor:
         first, *others = (
@@ -65,20 +71,6 @@ class PixelPairs(Feature):
         return [
             (slice(edge, -edge or None), (2 * size + 1) * cell) for size, edge in enumerate(unused)
         ]
-
-
-def _block_means(image: Bytes, side: int, stride: int) -> Bytes:
-    """The mean of every block of side x side pixels, rounded down."""
-    dtype = np.min_scalar_type(255 * side * side)
-
-    def sums_along_rows(values: Array) -> Array:
-        span = values.shape[1] - side + 1
-        sums = values[:, :span:stride].astype(dtype)
-        for offset in range(1, side):
-            sums += values[:, offset : offset + span : stride]
-        return sums.swapaxes(1, 2)
-
-    return (sums_along_rows(sums_along_rows(image)) // (side * side)).astype(np.uint8)
 
 
 def _block_means_graph(image: Tensor, side: int, stride: int) -> Tensor:
