@@ -85,7 +85,8 @@ def workspace_needs(
 def capacity_within(size: int, needs_of_none: int) -> int:
     """The most candidates that fit in `size` bytes, given the needs of a request for none."""
     beside_scratch = (size - needs_of_none) // _CANDIDATE_BYTES
-    return min(beside_scratch, (size - 14 * ALIGNMENT) // (_CANDIDATE_BYTES + _SERIAL_BYTES))
+    each = _CANDIDATE_BYTES + ranking_bytes(1) - ranking_bytes(0)
+    return min(beside_scratch, (size - 4 * ALIGNMENT - ranking_bytes(0)) // each)
 
 
 @jitable

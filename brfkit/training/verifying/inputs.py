@@ -32,7 +32,7 @@ SET = {
     "grey": 0.1,
     "size": 0.1,
     "noise": 5,
-    "hide": 0.0,
+    "hide": 0.25,
 }
 
 

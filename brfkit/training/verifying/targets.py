@@ -31,7 +31,7 @@ the oriented box's; and the outputs after the logits, as `Verification` defines 
 
 NEAR_MISS = 0.3
 """Above this IoU a crop belongs to an object, and learns to move onto it."""
-SETTINGS = np.array([0.35, 0.75, 2.0, 0.1, 0.0, 0.5])
+SETTINGS = np.array([0.35, 0.8, 2.0, 0.1, 0.5, 0.5])
 _SURE_ELONGATION = 1.5
 """Rounder objects have less and less of an angle to learn."""
 
