@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 
 import brfkit
 from brfkit.cli.detect import detect
+from brfkit.cli.label import label_folder
 from brfkit.cli.parameters import (
     Crops,
     Data,
@@ -36,6 +37,7 @@ app = App(
 )
 app.command(compare)
 app.command(detect)
+app.command(label_folder, name="label")
 
 
 @app.command
