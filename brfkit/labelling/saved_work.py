@@ -97,23 +97,23 @@ class SavedWork:
         """
         image = self.folder.paths[index]
         files = [
-            (top, (labels / image.relative_to(top)).with_name(f"{stem}.json"))
+            (labels / image.relative_to(top)).with_name(f"{stem}.json")
             for labels, top in self._places.items()
             if image.is_relative_to(top)
             for stem in (image.stem, image.name)
         ]
-        own = [(top, file) for top, file in files if file.exists() and _labels(file, image)]
-        free = [(top, file) for top, file in files[:2] if not file.exists()]
-        if not own + free:
-            raise DataError(f"{files[1][1]} holds the labels of another image. Move it away.")
-        top, file = (own + free)[0]
-        if not file.resolve().is_relative_to(top.resolve()):
+        usable = [file for file in files if file.exists() and _is_for(file, image)]
+        usable += [file for file in files[:2] if not file.exists()]
+        if not usable:
+            raise DataError(f"{files[1]} holds the labels of another image. Move it away.")
+        file = usable[0]
+        home = next(each.parent for each in file.parents if each.name == CORRECTIONS)
+        if not file.resolve().is_relative_to(home.resolve()):
             raise DataError(f"{file} leads out of the folder, so labels are not saved there.")
         return file
 
 
-def _labels(file: Path, image: Path) -> bool:
-    """Whether this LabelMe file is for that image."""
+def _is_for(file: Path, image: Path) -> bool:
     content = read_json(file)
     written = content.get("imagePath") if isinstance(content, dict) else None
     return written_path(str(written)).name == image.name

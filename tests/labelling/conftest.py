@@ -6,8 +6,8 @@ import pytest
 from brfkit.labelling.background import Background
 from brfkit.labelling.server import serving
 from brfkit.labelling.session import Session
-from tests.labelling.helpers import SCENES
 from tests.helpers import write_images
+from tests.labelling.helpers import SCENES
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import brfkit
+from benchmarks.labelling import simulate
 from brfkit.labelling.accuracy import Tally, recent_accuracy
 from brfkit.labelling.proposals import Proposals
 from brfkit.labelling.shapes import Edit, ImageLabels, Shape
@@ -81,3 +82,13 @@ def test_each_class_is_judged_by_its_own_operating_point_and_an_object_proposed_
     assert proposals.boxes.tolist() == [[0, 0, 21, 20], [40, 0, 50, 20]]
     assert proposals.confidences == pytest.approx([0.625, 0.5])
     assert proposing([0.5, 0.6]).doubt() > proposing([0.95, 0.15]).doubt()
+
+
+def test_a_simulated_user_gets_the_true_labels_with_fewer_actions(tmp_path):
+    truth = brfkit.read_dataset(write_coco(SCENES, tmp_path / "truth"))
+    (tmp_path / "work").mkdir()
+    _, actions = simulate(truth, tmp_path / "work", budget=1000)
+    assert actions["finish"] == len(truth) and actions.total() < truth.counts()["face"]
+    for saved, true in zip(brfkit.read_dataset(tmp_path / "work"), truth, strict=True):
+        assert not saved.partial and len(saved.boxes) == len(true.boxes)
+        assert iou(true.boxes, saved.boxes).max(axis=1).min() >= 0.6

@@ -17,7 +17,7 @@ from tests.labelling.helpers import SCENES, adding, opened
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium")
-TRAINING_MS = 300_000
+TRAINING_MS = 180_000
 """Training may have to compile first."""
 
 
@@ -34,11 +34,11 @@ def open_tab(browser):
     mishaps = []
     with browser.new_context(viewport={"width": 1200, "height": 700}) as context:
 
-        def open_tab(address):
+        def open_tab(address, fragment=""):
             page = context.new_page()
             page.on("pageerror", lambda error: mishaps.append(error))
             page.on("request", lambda sent: sent.url.startswith(address) or mishaps.append(sent))
-            return Tab(page, address)
+            return Tab(page, address + fragment)
 
         yield open_tab
     assert not mishaps
@@ -81,8 +81,8 @@ def test_boxes_are_drawn_changed_and_undone(photos, serve, open_tab):
     assert tab.on_screen((200, 100)) == pytest.approx(before, abs=1)
     tab.drag((200, 100), (180, 90), button="right")
     assert tab.on_screen((220, 110)) == pytest.approx(before, abs=2)
-    tab.drag((310, 130), (260, 110))
-    saved([30, 25, 90, 100, 260, 110, 300, 130], ["nut", "bolt"])
+    tab.drag((240, 130), (200, 110))
+    saved([30, 25, 90, 100, 200, 110, 240, 130], ["nut", "bolt"])
 
 
 def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
@@ -107,7 +107,7 @@ def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
         assert_saved(tab, photos, truth[:4])
     finally:
         may_train.release()
-    expect(tab.boxes("proposal").first).to_be_visible(timeout=TRAINING_MS)
+    expect(page.locator("#learning")).to_contain_text("Learnt", timeout=TRAINING_MS)
     assert_saved(tab, photos, truth[:4])
 
     # The proposals must hold still to be counted.
@@ -149,7 +149,7 @@ def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
 def test_a_second_tab_a_full_disk_and_a_reload_lose_nothing(photos, serve, open_tab, monkeypatch):
     boxes = [[x, 30, x + 30, 70] for x in (10, 60, 110)]
     address = serve(photos)
-    first, second = open_tab(address + "#3"), open_tab(address + "#3")
+    first, second = open_tab(address, "#3"), open_tab(address, "#3")
     # The second tab hears nothing of the first one's box before it saves its own.
     second.page.route("**/api/status*", lambda route: route.abort())
     first.draw(boxes[0], new_class="nut")
