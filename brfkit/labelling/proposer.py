@@ -91,6 +91,7 @@ def _quick_spec(boxes: int) -> Spec:
             "learner": {"rows": samples, "candidates": 128},
             "booster": {"learners": samples // 6},
             "bootstrap": {"rounds": 2},
+            "verifier": {"name": "none"},
             "samples": {
                 "positives": samples,
                 "negatives": samples,
