@@ -26,6 +26,7 @@ from brfkit.cli.parameters import (
     Threads,
 )
 from brfkit.cli.studies import compare
+from brfkit.training.refining import DEFAULT_STRATEGY
 
 app = App(
     name="brfkit",
@@ -101,7 +102,7 @@ def refine(
     output: Output,
     strategy: Annotated[
         str, Parameter(help="A bootstrap, as listed by `brfkit plugins`.")
-    ] = "full-retrain",
+    ] = DEFAULT_STRATEGY,
     overrides: Overrides = (),
     label: Annotated[
         str | None, Parameter(help="The class of the crops, or of a model trained on crops.")

@@ -98,10 +98,13 @@ def show_refinement(refinement: dict[str, Any]) -> None:
     print_table(
         ["Label", "", "False positives", "Recall", "Weak learners", "Look-ups a window"], rows
     )
-    where = f"{refinement['new_images']} new" if refinement["new_images"] else "original"
+    counted, kind = refinement["images_counted"], "new" if refinement["new_images"] else "original"
     print(
-        f"False positives and look-ups are on the {where} images; recall is on the given objects."
+        f"False positives and look-ups are on {counted['false_positives']} {kind} images. "
+        f"Recall is on {counted['recall']} of the given images with objects."
     )
+    if unchanged := ", ".join(map(printable, refinement["unchanged"])):
+        print(f"Unchanged, since the new images hold no object or false positive: {unchanged}")
 
 
 def views_text(views: list[dict[str, Any]]) -> str:

@@ -1,47 +1,18 @@
 """The operating point after refining."""
 
 import math
-from types import SimpleNamespace
 
-import attrs
 import numpy as np
 import pytest
 
 from brfkit.model.calibration import Calibration
-from brfkit.model.cascade import Cascade
 from brfkit.training.calibration.calibrate import HeldOut
-from brfkit.training.refining.recalibration import carry_over, no_more_alarms
-from brfkit.training.sampling.samples import Samples
+from brfkit.training.refining.recalibration import no_more_alarms
 
 
 def trial(wrong, right=()):
     outcomes = np.array([-1] * len(wrong) + list(range(len(right))), int)
     return HeldOut(np.array([*wrong, *right], float), outcomes, len(right), 1)
-
-
-def test_scores_stay_the_same_if_totals_are_only_rescaled(detector):
-    view = detector.views[0]
-    learners = [attrs.evolve(own, table=own.table // 4, floor=-np.inf) for own in view.cascade]
-    old = attrs.evolve(view, cascade=Cascade.of(learners))
-    new = Cascade.of(attrs.evolve(own, table=2 * own.table + 3) for own in learners)
-    values = np.random.default_rng(0).integers(256, size=(*view.frame.footprint, 50), dtype="u1")
-    samples = Samples(values, np.ones(50, np.float32))
-    carried = carry_over(detector.calibrations[0], [(old.cascade, new, samples)])
-    np.testing.assert_allclose(
-        carried.scores(samples.totals(new)),
-        detector.calibrations[0].scores(samples.totals(old.cascade)),
-    )
-
-
-@pytest.mark.parametrize("noise", [2, 20])
-def test_scatter_between_the_cascades_earns_the_objects_a_bounded_leeway(detector, noise):
-    rng = np.random.default_rng(0)
-    before = rng.normal(500, 100, 5000)
-    old, was = detector.views[0], Calibration(0.01, -before.mean() / 100)
-    totals = {old.cascade: before, None: before + rng.normal(0, noise, 5000)}
-    samples = SimpleNamespace(run=lambda cascade: (np.ones(5000, bool), totals[cascade]))
-    leeway = totals[None].mean() - carry_over(was, [(old.cascade, None, samples)]).raw_threshold
-    assert leeway == pytest.approx(min(0.3 * noise, 5.1), rel=0.05)
 
 
 @pytest.mark.parametrize(("after", "passing"), [([9, 8, 7, 6], 2), ([9, 8, 8], 1), ([9, -9], 1)])

@@ -8,8 +8,6 @@ import brfkit
 from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.plugin import Bootstrap, Cascade, PluginError, using_parts
 from brfkit.testing import generated_scenes
-from brfkit.training.refining import refine as refining
-from tests.conformance.parts import Tones
 from tests.helpers import QUICK, cutting_at, without_boxes
 
 
@@ -53,7 +51,7 @@ def test_new_backgrounds_of_any_size_give_no_more_false_positives(eager, scenes,
         refined = brfkit.refine(eager, scenes + field, "lenient")
     figures = refined.record["refinements"][-1]["classes"]["face"]
     assert figures["after"]["false_positives"] <= figures["before"]["false_positives"]
-    assert refined.thresholds["face"] > eager.thresholds["face"]
+    assert refined.calibrations != eager.calibrations
 
 
 def test_without_new_images_the_threshold_stays(eager, scenes):
@@ -74,20 +72,6 @@ def test_a_learner_that_does_not_suit_the_model_is_refused(eager, scenes, arrows
     overrides = ["learner.name=two-leaves", f"bootstrap.refining={method}"]
     with using_parts(TwoLeaves), pytest.raises(PluginError, match="no leaves for a split of 5"):
         brfkit.refine(eager, scenes + without_boxes(arrows), "boundary-shift", overrides=overrides)
-
-
-def test_scores_are_carried_over_on_objects_that_both_cascades_have_learnt(monkeypatch):
-    def plain(*tones):
-        images = [np.full((90, 90), tone, np.uint8) for tone in tones]
-        return brfkit.Dataset.from_arrays(images, [[(30, 30, 60, 60)]] * len(tones))
-
-    seen = []
-    monkeypatch.setattr(refining, "carry_over", lambda old, views: seen.append(views[0][2]) or old)
-    spec = QUICK | {"feature": {"name": "tones"}, "booster": {"learners": 2}}
-    with using_parts(Tones):
-        old = plain(1, 2, 3, 4)
-        brfkit.refine(brfkit.train(old, spec), old + plain(250, 251, 252), "full-retrain")
-    assert seen[0].values.max() < 128
 
 
 def test_the_worst_mistakes_are_found_however_few_images_hold_them(eager, scenes, arrows):

@@ -1,1 +1,3 @@
 """Improving a finished detector with new images."""
+
+DEFAULT_STRATEGY = "full-retrain"

@@ -6,34 +6,25 @@ import attrs
 import numpy as np
 
 from brfkit.model.calibration import Calibration
-from brfkit.model.cascade import Cascade
 from brfkit.training.calibration.calibrate import HeldOut
-from brfkit.training.sampling.samples import Samples
+from brfkit.training.calibration.validation import Trial, pooled
 
-_LEEWAY, _MOST_LEEWAY = 0.3, 0.05
-"""Objects unlike any in training fall further than the copies do. They are given this share of
-the scatter about the line, up to this share of the raw scores' spread."""
+_LEAST_ALARMS = 20
 
 
-def carry_over(was: Calibration, views: Sequence[tuple[Cascade, Cascade, Samples]]) -> Calibration:
-    """The old calibration, through a line from some objects' old raw scores to their new ones.
-
-    views: the old and the new cascade of each, and fresh, distorted copies of its objects, which
-    neither has been fitted to. A fresh calibration on a few held-out images would move the
-    operating point at random.
-    """
-    runs = [(*samples.run(old), *samples.run(new)) for old, new, samples in views]
-    old_alive, before, new_alive, after = map(np.concatenate, zip(*runs, strict=True))
-    shared = old_alive & new_alive
-    before, after = before[shared], after[shared]
-    if len(before) < 2 or not before.std() * after.std():
+def carry_over(was: Calibration, before: Sequence[Trial], after: Sequence[Trial]) -> Calibration:
+    """The old calibration, moved so that the same scenes' objects and false alarms score alike."""
+    old, new = pooled(before).curve(), pooled(after).curve()
+    right = min(old.correct.sum(), new.correct.sum())
+    wrong = min((~old.correct).sum(), (~new.correct).sum(), max(right // 4, _LEAST_ALARMS))
+    if not right or not wrong:
         return was
-    # At the low end, the least-squares line loses objects, and the line of equal spreads lets
-    # in false alarms. This lies halfway.
-    likeness = np.clip(np.corrcoef(before, after)[0, 1], 0, 1)
-    gain = after.std() / before.std() * (1 + likeness) / 2
-    leeway = after.std() * min(_LEEWAY * np.sqrt(1 - likeness**2), _MOST_LEEWAY)
-    offset = was.offset + was.slope * (before.mean() - (after.mean() - leeway) / gain)
+    (old_low, old_high), (new_low, new_high) = (
+        (own.scores[~own.correct][:wrong].mean(), own.scores[own.correct][:right].mean())
+        for own in (old, new)
+    )
+    gain = float(np.clip((new_high - new_low) / max(old_high - old_low, 1e-9), 0.5, 2))
+    offset = was.offset + was.slope * (old_low - new_low / gain)
     return attrs.evolve(was, slope=float(was.slope / gain), offset=float(offset))
 
 

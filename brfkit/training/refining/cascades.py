@@ -1,0 +1,69 @@
+"""Letting a bootstrap improve the cascades of some views."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import compress
+
+import attrs
+
+from brfkit.errors import DataError
+from brfkit.model.view import View
+from brfkit.support.arrays import Mask, Rng
+from brfkit.training.bootstrapping.trainer import Trainer
+from brfkit.training.job import Job, expected_megabytes
+from brfkit.training.run import Run
+from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.samples import Samples
+from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view
+
+
+class RefiningTrainer(Trainer):
+    """It knows the detector's operating point, and looks for mistakes in the new images."""
+
+    def __init__(
+        self,
+        job: Job,
+        scenes: Sequence[Scene],
+        positives: Samples,
+        rng: Rng,
+        new_scenes: Sequence[Scene],
+        raw_threshold: float,
+    ) -> None:
+        super().__init__(job, scenes, positives, rng)
+        self._new_scenes, self.cut = new_scenes, raw_threshold
+
+    def _scenes_to_correct(self) -> Sequence[Scene]:
+        return self._new_scenes or self._scenes
+
+
+def improved_views(
+    run: Run,
+    views: Sequence[View],
+    jobs: Sequence[Job],
+    scenes: Sequence[Scene],
+    is_new: Mask,
+    raw_threshold: float,
+) -> tuple[View, ...]:
+    """The views of one class, with a job for each, after the spec's bootstrap."""
+    name, geometries = jobs[0].name, [job.geometry for job in jobs]
+    by_view = scenes_by_view(scenes, geometries)
+    if not any(map(count_objects, by_view)):
+        raise DataError(f"No box of {name!r} suits its window. `brfkit inspect` shows them.")
+
+    def improve(index: int) -> View:
+        view, job, seen = views[index], jobs[index], by_view[index]
+        if not count_objects(seen):
+            return view  # It would not know what to keep.
+        stream = run.stream.child(name).child(index)
+        positives = cut_positives(seen, job, stream.rng("positives")).samples
+        new = [scene for scene in compress(seen, is_new) if can_show_alarms(scene)]
+        trainer = RefiningTrainer(job, seen, positives, stream.rng("fit"), new, raw_threshold)
+        trainer.draw_negatives()
+        return attrs.evolve(view, cascade=run.spec.bootstrap.improve(trainer, view.cascade))
+
+    tasks = [partial(improve, index) for index in range(len(views))]
+    return tuple(run.workers.run(tasks, expected_megabytes(geometries, run.spec)))
+
+
+def can_show_alarms(scene: Scene) -> bool:
+    return bool(scene.background_megapixels or (scene.example and len(scene.example.rejected)))
