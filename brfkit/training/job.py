@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import attrs
 
@@ -46,6 +47,11 @@ class Job:
     def capacity(self) -> int:
         """The most positives, or negatives, to store."""
         return max(int(self.spec.samples.megabytes / self.geometry.sample_megabytes / 2), 100)
+
+    def with_samples(self, **settings: Any) -> "Job":
+        """The same job, with these of the spec's sample settings changed."""
+        samples = attrs.evolve(self.spec.samples, **settings)
+        return attrs.evolve(self, spec=attrs.evolve(self.spec, samples=samples))
 
     def threads_for(self, scenes: Sequence[Scene]) -> int:
         """One if most scenes are small: threads would spend their time handing over the GIL."""

@@ -1,21 +1,22 @@
 """Training one label: fit its views, validate them together, and calibrate their scores."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 import numpy as np
 
-from brfkit.errors import DataError
 from brfkit.model.calibration import Calibration
 from brfkit.model.view import View
 from brfkit.runtime.detector import Detector
 from brfkit.training.calibration.calibrate import calibrate
 from brfkit.training.calibration.folds import folds_to_validate, in_two_folds
 from brfkit.training.calibration.placing import placed
-from brfkit.training.calibration.validation import Trial, pooled, try_out
+from brfkit.training.calibration.validation import Trial, known_figures, pooled, try_out
+from brfkit.training.few_labels.preparation import prepare
 from brfkit.training.geometry import Geometry, learnt_by
+from brfkit.training.job import Job
 from brfkit.training.run import Run
 from brfkit.training.sampling.mosaics import scenes_to_validate
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects, only_crops
@@ -37,8 +38,8 @@ class TrainedLabel:
 
 
 def train_label(run: Run, label: str, geometries: Sequence[Geometry]) -> TrainedLabel:
-    scenes = in_two_folds(run.scenes([label]))
-    jobs = run.jobs(label, geometries, scenes)
+    prepared = prepare(run, label, geometries)
+    scenes, jobs = in_two_folds(prepared.scenes), prepared.jobs
     folds, can_spare_them = folds_to_validate(scenes)
     if can_spare_them:
         trained = fit_views(run, label, jobs, [s for s in scenes if s.fold not in folds])
@@ -50,26 +51,41 @@ def train_label(run: Run, label: str, geometries: Sequence[Geometry]) -> Trained
             for fold in folds
             if (views := [own.without[fold] for own in trained if fold in own.without])
         }
-    if not unseen_by:
-        raise DataError(f"Too few boxes of {label!r} suit a window. `brfkit inspect` shows them.")
+    final = tuple(own.view for own in trained)
 
+    if unseen_by:
+        trials = _validate(run, jobs[0], scenes, unseen_by)
+        calibration, _ = calibrate(pooled(trials), run.spec.validation)
+        figures = known_figures(trials, calibration)
+    else:
+        # A lone object cannot be held out. It can place the threshold, but gives no figures.
+        with_objects = {scene.fold for scene in scenes if len(scene.objects)}
+        trials = _validate(run, jobs[0], scenes, dict.fromkeys(with_objects, final))
+        calibration, figures = calibrate(
+            attrs.evolve(pooled(trials), only_crops=True), run.spec.validation
+        )
+        figures = dict.fromkeys(figures) | {"objects": 0}
+    summary = _summary(trained, run.scenes([label]), geometries) | prepared.summary
+    summary |= {"mirrored": jobs[0].mirror, "validation": figures | {"folds": len(unseen_by)}}
+    return TrainedLabel(final, calibration, summary, trials, list(unseen_by))
+
+
+def _validate(
+    run: Run, job: Job, scenes: Sequence[Scene], views: Mapping[int, Sequence[View]]
+) -> list[Trial]:
+    """The trials of each fold's scenes, with the views that are given for that fold."""
     trials, backgrounds = [], [scene for scene in scenes if scene.is_empty]
-    objects = count_objects([scene for scene in scenes if scene.fold in unseen_by])
+    objects = count_objects([scene for scene in scenes if scene.fold in views])
     copies = math.ceil(_LEAST_PLACINGS / objects) if only_crops(scenes) else 1
-    for fold, views in unseen_by.items():
-        held_out = [scene for scene in scenes if scene.fold == fold]
-        rng = run.stream.rng("mosaics", label, fold)
+    for fold, own in views.items():
+        held_out = [scene for scene in scenes if scene.fold == fold and scene.example]
+        rng = run.stream.rng("mosaics", job.name, fold)
         crops = [scene for scene in held_out if isinstance(scene, Crop) and len(scene.objects)]
         whole = [scene for scene in held_out if not isinstance(scene, Crop)]
-        tried = scenes_to_validate(whole, geometries[0], rng)
-        tried += placed(crops * copies, backgrounds, jobs[0], rng)
-        trials += try_out(Detector.of(views, run.scan), tried, jobs[0])
-    calibration, figures = calibrate(pooled(trials), run.spec.validation)
-    summary = _summary(trained, scenes, geometries)
-    figures |= {"objects": objects, "folds": len(unseen_by)}
-    summary |= {"mirrored": jobs[0].mirror, "validation": figures}
-    final = tuple(own.view for own in trained)
-    return TrainedLabel(final, calibration, summary, trials, list(unseen_by))
+        tried = scenes_to_validate(whole, job.geometry, rng)
+        tried += placed(crops * copies, backgrounds, job, rng)
+        trials += try_out(Detector.of(own, run.scan), tried, job)
+    return trials
 
 
 def _summary(

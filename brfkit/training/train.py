@@ -1,6 +1,7 @@
 """Training: choose the views and the folds, train the better kind of detector, and record how."""
 
 import json
+import math
 from itertools import chain
 
 import attrs
@@ -18,6 +19,7 @@ from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
 from brfkit.training.any_angle import turned_copies
 from brfkit.training.choice import train_the_better
+from brfkit.training.few_labels.missing_labels import note_missing_labels
 from brfkit.training.refining.fingerprints import SCHEME, fingerprints
 from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
@@ -26,7 +28,8 @@ from brfkit.training.streams import Stream
 from brfkit.training.verifying.verified import proposing_geometries
 from brfkit.training.window_choice import choose_geometries
 
-MIN_OBJECTS = 3
+MIN_OBJECTS, _STRAY_SHARE = 3, 0.06
+"""A label with fewer objects, and under this share of the commonest one's, is taken for a slip."""
 
 
 def train(
@@ -65,6 +68,7 @@ def train(
     # BLAS's own threads gain nothing at these sizes, and stall for seconds on a busy machine.
     with threadpool_limits(1, "blas"):
         detector, classes, reason = train_the_better(run, geometries, proposing, any_angle)
+        note_missing_labels(run, geometries, classes)
     summary = {"images": len(data), "classes": classes, "left_out": left_out, "verifier": reason}
     record = {
         "spec": spec.to_dict(),
@@ -81,14 +85,15 @@ def train(
 def _without_rare_labels(data: Dataset, progress: Progress) -> tuple[Dataset, dict[str, int]]:
     """The data with the labels that have enough objects, and the counts of the others."""
     counts = data.counts()
-    left_out = {label: count for label, count in counts.items() if count < MIN_OBJECTS}
-    if len(left_out) == len(counts):
+    if not (most := max(counts.values(), default=0)):
         raise DataError(
-            f"Training needs at least {MIN_OBJECTS} objects of one label, and the data has "
-            f"{counts or 'none'}. Give labelled images, or cut-out objects with --crops DIR."
+            "Training needs at least one object, and the data has none. Give labelled images, or "
+            "cut-out objects with --crops DIR."
         )
+    needed = min(MIN_OBJECTS, math.ceil(_STRAY_SHARE * most))
+    left_out = {label: count for label, count in counts.items() if count < needed}
     for label, count in left_out.items():
-        progress.note(f"{label!r} is left out: it has {count} of the {MIN_OBJECTS} boxes needed.")
+        progress.note(f"{label!r} is left out: it has {count} of the {needed} boxes needed.")
     return data.select(label for label in counts if label not in left_out), left_out
 
 

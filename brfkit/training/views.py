@@ -17,7 +17,8 @@ from brfkit.training.box_fitting import fit_boxes
 from brfkit.training.geometry import Geometry
 from brfkit.training.job import Job, expected_megabytes
 from brfkit.training.run import Run
-from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.mining import Mined
+from brfkit.training.sampling.positives import cut_positives, cut_rejected
 from brfkit.training.sampling.scenes import Scene, count_objects, only_crops, scenes_by_view
 from brfkit.training.streams import Stream
 
@@ -73,6 +74,7 @@ def _fit_view(
     folds = [fold for fold in folds if (positives.samples.folds != fold).any()]
     trainer = Trainer(job, scenes, positives.samples, stream.rng("fit"))
     trainer.draw_negatives()
+    trainer.keep(Mined.of_negatives(cut_rejected(scenes, job, stream.rng("rejected"))))
 
     fits: list[Callable[[], Cascade]] = [bootstrap.begin(trainer)]
     # A copy, because the rest of training may store more samples while the folds read them.

@@ -83,7 +83,7 @@ def test_one_long_shot_is_cut_into_stretches_with_a_note():
 
 
 def test_recall_printed_for_crops_holds_in_pictures():
-    data = Dataset.of([icon_crop()] * 3) + screens(3, seed=1, wanted=0)
+    data = Dataset.of(icon_crop() for _ in range(3)) + screens(3, seed=1, wanted=0)
     detector = brfkit.train(data, QUICK)
     printed = detector.record["training"]["classes"]["icon"]["validation"]
     result = brfkit.evaluate(detector, screens(6, seed=2)).overall

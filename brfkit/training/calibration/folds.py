@@ -9,7 +9,7 @@ import numpy as np
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.support.arrays import Rng
 from brfkit.support.boxes import centres
-from brfkit.training.sampling.scenes import NO_FOLD, Scene
+from brfkit.training.sampling.scenes import NO_FOLD, Scene, count_objects
 
 _ENOUGH_OBJECTS, _MOST_FOLDS = 60, 5
 """Folds are held out in turn until validation has seen this many different objects, or folds."""
@@ -102,7 +102,7 @@ def in_two_folds(scenes: Sequence[Scene]) -> list[Scene]:
     If all of them are in one fold, half move to another, for this class alone.
     """
     with_objects = [scene for scene in scenes if len(scene.objects)]
-    if len({scene.fold for scene in with_objects}) > 1:
+    if len({scene.fold for scene in with_objects}) > 1 or count_objects(scenes) < 2:
         return list(scenes)
     if len(with_objects) == 1:
         with_objects = _halves(with_objects[0])

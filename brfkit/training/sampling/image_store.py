@@ -5,13 +5,15 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.media.images import read_image
 from brfkit.media.tones import ToneRange
 from brfkit.runtime.program import nearest_level, shrink_at
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.training.geometry import Geometry
-from brfkit.training.sampling.scenes import NO_FOLD, Crop, Scene, boxes_of
+from brfkit.training.sampling.scenes import NO_FOLD, Crop, PartialScene, Scene, boxes_of
 
 _CACHE_BYTES = 300 * 2**20
 
@@ -69,14 +71,20 @@ class ImageStore:
         copies: Mapping[Example, int] | None = None,
     ) -> list[Scene]:
         """Every image, with the boxes of these labels as one class, and its fold if given."""
-        return [
-            (Crop if example.is_crop else Scene)(
-                partial(self.pyramid, example),
-                example.size,
-                *boxes_of(example, labels),
-                fold,
-                example,
-                copies.get(example, 1) if copies else 1,
+        scenes = []
+        for example, fold in zip(self.data, folds or [NO_FOLD] * len(self.data), strict=True):
+            kind = Crop if example.is_crop else PartialScene if example.partial else Scene
+            of_others = np.array([label not in labels for label in example.labels], bool)
+            scenes.append(
+                kind(
+                    partial(self.pyramid, example),
+                    example.size,
+                    *boxes_of(example, labels),
+                    fold,
+                    example,
+                    copies.get(example, 1) if copies else 1,
+                    rejected=example.rejected,
+                    others=example.boxes[of_others & ~example.ignored],
+                )
             )
-            for example, fold in zip(self.data, folds or [NO_FOLD] * len(self.data), strict=True)
-        ]
+        return scenes

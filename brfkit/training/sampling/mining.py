@@ -38,6 +38,11 @@ class Mined:
     images: int
     stopped: str
 
+    @classmethod
+    def of_negatives(cls, negatives: Samples) -> "Mined":
+        """Negatives that came from elsewhere than a scan."""
+        return cls(negatives, negatives.select(np.arange(0)), 0, "scanned no image")
+
 
 @attrs.frozen
 class Wanted:
@@ -166,7 +171,7 @@ def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
     boxes = boxes_at(places, job.frame.window, job.levels_per_octave)
     overlap = job.spec.samples.overlap
     on_object = best_similarity(boxes, scene.objects, iou) > overlap
-    clear = ~on_object
+    clear = ~on_object & scene.labels_cover(boxes)
     if len(scene.ignored):
         clear &= best_similarity(boxes, scene.ignored, iou) <= min(overlap, 0.3)
         clear &= best_similarity(boxes, scene.ignored, share_inside) < 0.5

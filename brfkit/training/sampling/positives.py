@@ -9,12 +9,12 @@ import numpy as np
 from brfkit.errors import DataError
 from brfkit.model.window import Window
 from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
-from brfkit.support.boxes import areas, centres
+from brfkit.support.boxes import areas, best_similarity, centres, iou, sides
 from brfkit.support.parallel import ordered_map
 from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
 from brfkit.training.sampling.samples import Patch, Samples
-from brfkit.training.sampling.scenes import Crop, Scene
+from brfkit.training.sampling.scenes import Crop, Scene, count_objects
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 GREY_SHARE = 0.25
@@ -27,6 +27,8 @@ _REFRAMED_SHARE, _VARIED_CROPS = 0.7, 20
 """A few crops have the same mirrored surround in every copy, which would mark them. So this share
 get a plain one of any tone. It halves at this many crops, whose surrounds vary by themselves."""
 _PATCHES_A_BATCH = 64
+_REJECTED_SHARE, _REJECTED_COPIES = 0.25, 50
+"""Rejected boxes add at most this share of `samples.negatives`, and this many copies each."""
 _AUGMENTED_SAMPLES, _AUGMENTED_STRENGTH = 2000, 2.0
 
 
@@ -46,11 +48,21 @@ def cut_positives(
     scenes: Sequence[Scene], job: Job, rng: Rng, limit: int | None = None, strength: float = 0.0
 ) -> Positives:
     """At most `limit` samples. A `strength` above 0 forces jitter, and scales its distortions."""
-    settings, limit = job.spec.samples, limit or job.capacity
+    if not count_objects(scenes):
+        raise DataError(f"No box of {job.name!r} suits its window. `brfkit inspect` shows them.")
+    positives = _cut(scenes, job, rng, limit or job.capacity, strength)
+    if not len(positives.samples):
+        raise DataError(
+            f"The feature {job.frame.feature.name!r} rejects every {job.name!r} outright, for too "
+            "little contrast. Lower its limit, or use another feature."
+        )
+    return positives
+
+
+def _cut(scenes: Sequence[Scene], job: Job, rng: Rng, limit: int, strength: float) -> Positives:
+    settings = job.spec.samples
     owners = np.repeat(np.arange(len(scenes)), [len(scene.objects) for scene in scenes])
     boxes = np.concatenate([scene.objects for scene in scenes])
-    if not len(boxes):
-        raise DataError(f"No box of {job.name!r} suits its window. `brfkit inspect` shows them.")
     jitter = strength or float(settings.jitter)
     copies = min(math.ceil(settings.positives / len(boxes)), _MOST_COPIES) if jitter else 1
     copies += copies % 2 * job.mirror
@@ -59,6 +71,7 @@ def cut_positives(
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
     owners, boxes = owners[chosen // copies], boxes[chosen // copies]
     poses = _poses(boxes, (chosen % 2 == 1) & job.mirror, jitter, job, rng)
+    poses[:, 4] += np.array([scene.angle for scene in scenes])[owners]
     in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
     folds = np.array([scene.fold for scene in scenes])[owners]
     # Around a tight image, a mirrored surround looks real where a repeated edge would not.
@@ -96,11 +109,6 @@ def cut_positives(
     batches = job.workers.track(cuts, f"Cutting out {job.name}", len(batch_starts) + 1)
     samples = Samples.from_patches(job.frame, (p for batch in batches for p in batch), len(boxes))
     usable = samples.gains > 0
-    if not usable.any():
-        raise DataError(
-            f"The feature {job.frame.feature.name!r} rejects every {job.name!r} outright, for too "
-            "little contrast. Lower its limit, or use another feature."
-        )
     if not usable.all():
         samples = samples.select(usable)
     shifts = _shifts(boxes, poses, job.frame.window)[usable]
@@ -109,10 +117,26 @@ def cut_positives(
 
 def cut_augmented(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
     """Copies that stand in for unseen objects: all degraded, and turned more than usual."""
-    spec = attrs.evolve(job.spec, samples=attrs.evolve(job.spec.samples, degraded=1.0))
     limit = min(_AUGMENTED_SAMPLES, job.capacity)
-    job = attrs.evolve(job, spec=spec)
+    job = job.with_samples(degraded=1.0)
     return cut_positives(scenes, job, rng, limit, _AUGMENTED_STRENGTH).samples
+
+
+def cut_rejected(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
+    """Negatives: copies of the rejected boxes, jittered as objects are. There may be none."""
+    marked = []
+    for scene in scenes:
+        if len(boxes := scene.rejected):
+            # Jitter could move a box that only just missed an object onto it.
+            known = np.vstack([scene.objects, scene.ignored])
+            clear = best_similarity(boxes, known, iou) <= job.spec.samples.overlap
+            clear &= (sides(boxes) > 0).all(axis=1)
+            marked += [attrs.evolve(scene, objects=boxes[clear])] * bool(clear.any())
+    if not marked:
+        return Samples.from_patches(job.frame, (), 0)
+    count = min(math.ceil(_REJECTED_SHARE * job.spec.samples.negatives), job.capacity)
+    job = job.with_samples(positives=min(count, _REJECTED_COPIES * count_objects(marked)))
+    return _cut(marked, job, rng, count, 0).samples
 
 
 def _frame(patch: Bytes, size: tuple[int, int], pose: Floats, tone: int) -> None:

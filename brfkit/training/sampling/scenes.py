@@ -1,6 +1,7 @@
 """Training images as one class, or one of its views, sees them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import attrs
 import numpy as np
@@ -9,12 +10,14 @@ from brfkit.datasets.dataset import Example
 from brfkit.evaluation.matching import FALSE_ALARM, IGNORED, match
 from brfkit.model.view import MAX_ENLARGEMENT
 from brfkit.runtime.pyramid import Pyramid
-from brfkit.support.arrays import Array, Floats
+from brfkit.support.arrays import Array, Floats, Mask
+from brfkit.support.boxes import best_similarity, iou, share_inside
 from brfkit.training.geometry import Geometry, learnt_by
 
 NO_FOLD = -1
 """The fold of images that are never held out."""
 
+_NO_BOXES = np.empty((0, 4))
 _CROP_SIZES = 0.85, 1.2
 """A crop is scanned between these multiples of its own size."""
 
@@ -27,6 +30,8 @@ class Scene:
     fold: the number of the images that are held out together with it.
     example: where it came from, or None if training made it up.
     copies: how many of the images are near-duplicates of it, itself included.
+    rejected: boxes that a person said hold no object. others: the objects of other classes.
+    angle: radians by which its objects are turned when they are cut out.
     """
 
     pyramid: Callable[[], Pyramid]
@@ -36,6 +41,9 @@ class Scene:
     fold: int = NO_FOLD
     example: Example | None = None
     copies: int = 1
+    rejected: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
+    others: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
+    angle: float = attrs.field(default=0.0, kw_only=True)
 
     @property
     def megapixels(self) -> float:
@@ -50,13 +58,30 @@ class Scene:
     def is_empty(self) -> bool:
         return not len(self.objects) and not len(self.ignored)
 
+    def labels_cover(self, boxes: Floats) -> Mask:
+        """Which of these boxes lie where no object can have been left unlabelled."""
+        return np.ones(len(boxes), bool)
+
+    def are_unaccounted(self, boxes: Floats) -> Mask:
+        """Which of these boxes are clear of everything that a person has marked."""
+        apart = best_similarity(boxes, self.objects, iou) < 0.3
+        apart &= best_similarity(boxes, self.ignored, share_inside) < 0.5
+        return np.asarray(apart & ~self._are_judged(boxes))
+
     def size_range(self, geometries: Sequence[Geometry]) -> tuple[float | None, float | None]:
         """The `min_size` and `max_size` with which to validate on it."""
         return None, None
 
     def outcomes(self, boxes: Floats) -> Array:
         """What `match` makes of these detections, best first, at an IoU of 0.5."""
-        return np.asarray(match(boxes, self.objects, self.ignored, [0.5])[0])
+        outcomes = match(boxes, self.objects, self.ignored, [0.5])[0]
+        return np.where((outcomes == FALSE_ALARM) & ~self.labels_cover(boxes), IGNORED, outcomes)
+
+    def _are_judged(self, boxes: Floats) -> Mask:
+        """Those that match a box of any kind, and those that lie mostly inside an object's."""
+        judged = np.vstack([self.objects, self.others, self.rejected])
+        inside = best_similarity(boxes, self.objects, share_inside) > 0.5
+        return np.asarray(inside | (best_similarity(boxes, judged, iou) > 0.5))
 
 
 @attrs.frozen(eq=False)
@@ -78,6 +103,39 @@ class Crop(Scene):
     def outcomes(self, boxes: Floats) -> Array:
         outcomes = super().outcomes(boxes)
         return np.where(outcomes == FALSE_ALARM, IGNORED, outcomes)
+
+
+@attrs.frozen(eq=False)
+class PartialScene(Scene):
+    """An image whose boxes are right, and which may hold more objects anywhere else."""
+
+    @property
+    def background_megapixels(self) -> float:
+        return 0
+
+    @property
+    def is_empty(self) -> bool:
+        return False
+
+    def labels_cover(self, boxes: Floats) -> Mask:
+        return self._are_judged(boxes)
+
+    def presuming(self, objects: Floats, doubtful: Floats) -> Scene:
+        """A scene with these further objects and ignore regions, and background elsewhere."""
+        more: dict[str, Any] = {
+            "objects": np.vstack([self.objects, objects]),
+            "ignored": np.vstack([self.ignored, doubtful]),
+        }
+        return Scene(**attrs.asdict(self, recurse=False) | more)
+
+
+@attrs.frozen(eq=False)
+class Turned(Scene):
+    """Another scene's objects at an angle, with the boxes that they then have. Never scanned."""
+
+    @property
+    def background_megapixels(self) -> float:
+        return 0
 
 
 def boxes_of(example: Example, labels: Sequence[str]) -> tuple[Floats, Floats]:

@@ -1,0 +1,1 @@
+"""Training from few labels: partly labelled images, single examples, and no backgrounds."""
