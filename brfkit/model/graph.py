@@ -209,7 +209,9 @@ class Graph:
         self, count: Tensor, step: Callable[..., Sequence[Tensor]], *state: Tensor
     ) -> list[Tensor]:
         """state = step(index, *state), `count` times. `index` is an int64 scalar."""
-        return self._loop(count.reshape(), None, lambda i, go, *now: [go, *step(i, *now)], state)
+        # The condition is optional, but without it onnx's reference evaluator skips the loop.
+        always = self.constant(True)
+        return self._loop(count.reshape(), always, lambda i, go, *now: [go, *step(i, *now)], state)
 
     def in_batches(
         self, step: Callable[[Tensor], Tensor], rows: Tensor, size: int, empty: Tensor
@@ -246,7 +248,7 @@ class Graph:
     def _loop(
         self,
         count: Tensor | None,
-        going: Tensor | None,
+        going: Tensor,
         turn: Callable[..., Sequence[Tensor]],
         state: Sequence[Tensor],
     ) -> list[Tensor]:

@@ -13,7 +13,9 @@ class PlaneScanner:
     """Runs one cascade. `plain_bytes`: whether the planes will be uint8, with no gains."""
 
     def __init__(self, cascade: Cascade, plain_bytes: bool) -> None:
-        self.packed = pack_cascades([cascade], plain_bytes)
+        packed = pack_cascades([cascade], plain_bytes)
+        # A weight of 32 bits goes from memory to every lane in one instruction.
+        self.packed = packed._replace(probes=packed.probes.astype(np.int32))
 
     def __call__(
         self, planes: Array, gains: Array | None, rows: range, columns: range

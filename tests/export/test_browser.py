@@ -11,6 +11,7 @@ from PIL import Image
 
 import brfkit
 from brfkit.testing import generated_scenes
+from tests.runtime.random_models import verified_detector
 
 PAGE = Path(__file__).parents[2] / "docs" / "browser"
 CHROMIUM = shutil.which("chromium")
@@ -20,10 +21,13 @@ CHROMIUM = shutil.which("chromium")
     not (CHROMIUM and (PAGE / "node_modules").is_dir()),
     reason="needs chromium, and `npm install` in docs/browser",
 )
-def test_the_page_finds_brfkits_own_boxes(detector, tmp_path):
+@pytest.mark.parametrize("has_angles", [False, True])
+def test_the_page_finds_brfkits_own_boxes(detector, tmp_path, has_angles):
     from playwright.sync_api import sync_playwright
 
     image = generated_scenes(1, seed=3, size=(300, 480), objects=6).examples[0].image
+    if has_angles:
+        detector, image = verified_detector(np.random.default_rng(2), "axis"), image[:60, :80]
     Image.fromarray(image).save(tmp_path / "picture.png")
     brfkit.export(detector, tmp_path / "model.onnx")
     handler = partial(SimpleHTTPRequestHandler, directory=PAGE)
@@ -39,7 +43,8 @@ def test_the_page_finds_brfkits_own_boxes(detector, tmp_path):
         server.shutdown()
 
     expected = detector.detect(image)
-    assert status.startswith("Found 6 ")
+    assert len(expected) >= 6
+    assert status.startswith(f"Found {len(expected)} ")
     shown = np.array([re.findall(r"-?\d+\.\d+", line) for line in lines], float)
     np.testing.assert_allclose(shown[:, 0], expected.scores, atol=1e-5)
     np.testing.assert_allclose(shown[:, 1:], expected.boxes, atol=0.01)

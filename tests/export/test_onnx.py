@@ -7,6 +7,7 @@ import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from onnx.reference import ReferenceEvaluator
 
 import brfkit
 from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
@@ -82,6 +83,16 @@ def test_the_check_reaches_a_verifier_that_reports_nothing_in_the_photograph(tmp
     monkeypatch.setattr("brfkit.plugin.conventions.LEAST_SIDE", 0.1)
     with pytest.raises(brfkit.PluginError, match="does not give"):
         brfkit.export(detector, tmp_path / "wrong.onnx")
+
+
+def test_the_standards_own_evaluator_agrees():
+    rng = np.random.default_rng(2)
+    detector, image = verified_detector(rng, "axis"), random_image(rng, 20, 24, colour=True)
+    evaluator = ReferenceEvaluator(onnx_model(detector, None, None))
+    expected = detector.detect(image, 0)
+    assert len(expected)
+    (corners,) = evaluator.run(["corners"], {"image": image, "threshold": np.zeros((), "f4")})
+    np.testing.assert_allclose(corners, expected.corners, atol=0.01)
 
 
 def test_the_file_is_self_contained_and_uncapped(detector, tmp_path):

@@ -31,4 +31,7 @@ class Candidates(NamedTuple):
 
 def descending(keys: Tensor) -> Tensor:
     """The indices that sort (n,) keys from the greatest down. Equal keys keep their order."""
-    return keys.graph.ops("TopK", [keys, keys.length()], [keys.dtype, np.int64], axis=0)[1]
+    # The standard's TopK must give at least one, so an empty list needs a key that comes last.
+    padded = keys.cast(np.float64).join(keys.graph.constant([-np.inf]))
+    _, order = keys.graph.ops("TopK", [padded, padded.length()], [np.float64, np.int64], axis=0)
+    return order[:-1]
