@@ -91,7 +91,9 @@ def test_the_standards_own_evaluator_agrees():
     evaluator = ReferenceEvaluator(onnx_model(detector, None, None))
     expected = detector.detect(image, 0)
     assert len(expected)
-    (corners,) = evaluator.run(["corners"], {"image": image, "threshold": np.zeros((), "f4")})
+    # The graph works out both sides of a choice, and one of them may divide by zero.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        (corners,) = evaluator.run(["corners"], {"image": image, "threshold": np.zeros((), "f4")})
     np.testing.assert_allclose(corners, expected.corners, atol=0.01)
 
 
