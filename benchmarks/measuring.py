@@ -34,10 +34,18 @@ def _with_peak(work: Callable[..., Result], *arguments: Any) -> tuple[Result, fl
 
 
 def timed_training(
-    read: Callable[[], brfkit.Dataset], spec: str, seeds: int, threads: int = 1
+    read: Callable[[], brfkit.Dataset], spec: str | brfkit.Spec, seeds: int, threads: int = 1
 ) -> list[tuple[brfkit.Detector, float]]:
     """A model for each seed, and its seconds from reading the labels on, with kernels loaded."""
-    brfkit.train(generated_scenes(4), brfkit.load_spec(spec, ["samples.positives=100"]))
+    small = brfkit.load_spec(spec, ["samples.positives=100"])
+    brfkit.train(generated_scenes(4), small)
+    if small.verifier.takes_candidates:
+        quick = [
+            "verifier.name=convnet",
+            "verifier.examples=1000",
+            "validation.keep_verifier=always",
+        ]
+        brfkit.train(generated_scenes(4), brfkit.load_spec(small, quick))
     return [
         timed(lambda seed: brfkit.train(read(), spec, seed, threads=threads), seed)
         for seed in range(seeds)

@@ -45,7 +45,9 @@ class _Cascades:
 
     @property
     def waiting(self) -> list[str]:
-        return [label for label in self._geometries if label not in self.trained]
+        """Those with the fewest views, which are the quickest to try, come first."""
+        labels = sorted(self._geometries, key=lambda label: len(self._geometries[label]))
+        return [label for label in labels if label not in self.trained]
 
     def train(self, labels: Sequence[str]) -> None:
         run = self._run

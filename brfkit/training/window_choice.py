@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 import numpy as np
@@ -32,14 +32,11 @@ _SLIP_SIZE, _SLIP_SHARE = 8, 0.12
 """A box under this many pixels, or this share of the median, is taken for a slip of the mouse."""
 _ROOM_BELOW = 0.6
 """Scanning starts at this share of the smaller boxes, since new objects can be smaller still."""
-COARSE: dict[str, Any] = {
-    "cell": 2,
-    "least": 12,
-    "size": 16,
-    "context": 1,
-    "room": 0.75,
-    "tight": 1.1,
-}
+_COARSE_SIZES, _COARSE_CELL, _COARSE_CONTEXT = (12, 16), 2, 1
+"""In front of a verifier, the window sees objects at a size in this range, with these cells."""
+_COARSE_ROOM_BELOW, _COARSE_ROOM_ABOVE = 0.75, 1.1
+"""The verifier corrects a box's size, so scanning starts nearer to the smaller boxes, and just
+above them where that saves enlarging the image."""
 _EDGE_PIXELS = 2
 _COLOUR_CHECKS = 24
 
@@ -88,7 +85,7 @@ def choose_geometries(
         colour = _in_colour([example for example, _ in found]) and _in_colour(backgrounds)
     cell = min(_cell(view, spec) for view in views)
     if coarse and spec.window.size == spec.window.cell == "auto":
-        cell = COARSE["cell"]
+        cell = _COARSE_CELL
     return [_geometry(view, cell, 3 if colour else 1, spec, coarse) for view in views]
 
 
@@ -119,9 +116,7 @@ def _geometry(
     """The window has the view's shape, and about the detail of its smaller objects."""
     size, sizes = _detail(view, spec), view.sizes
     if spec.window.size == "auto" and coarse:
-        size = max(
-            min(max(size, COARSE["least"]), COARSE["size"]), _LEAST_CELLS * cell * view.elongation
-        )
+        size = max(float(np.clip(size, *_COARSE_SIZES)), _LEAST_CELLS * cell * view.elongation)
     elif spec.window.size == "auto":
         size = min(max(size, _LEAST_SIZE), _SMALL_SIZE if size < _FINE_BELOW else _SIZES[cell])
         size = max(size, _LEAST_CELLS * cell * view.elongation)
@@ -134,7 +129,7 @@ def _geometry(
     if context == "auto":
         context = _context(_room_around(view.boxes, view.owners) * size / sizes / cell)
         if coarse:
-            context = COARSE["context"]
+            context = _COARSE_CONTEXT
     rows, columns = (
         min(max(round(length / cell) + 2 * context, 2), MAX_CELLS)
         for length in (box_height, box_width)
@@ -147,7 +142,9 @@ def _geometry(
     if not all(example.is_crop for example in view.owners):
         min_size = max(_ROOM_BELOW * smallest, min(window.box_side, 0.85 * smallest))
     if coarse:
-        min_size = max(COARSE["room"] * smallest, min(window.box_side, COARSE["tight"] * smallest))
+        min_size = max(
+            _COARSE_ROOM_BELOW * smallest, min(window.box_side, _COARSE_ROOM_ABOVE * smallest)
+        )
     return Geometry(Frame(spec.feature, window), max(min_size, window.box_side / 4, 1.0))
 
 

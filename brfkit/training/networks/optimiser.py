@@ -8,9 +8,9 @@ from brfkit.training.networks.float_network import FloatNetwork
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 """Keller Jordan's coefficients, with which five steps bring singular values near 1."""
-_ADAM_SHARE = 0.15
-_DECAY = 0.1
-MUON = True
+_ADAM_SHARE = 0.25
+"""Adam moves every weight by about its learning rate, so that is this share of Muon's."""
+_DECAY = 0.07
 
 
 class Optimiser:
@@ -21,7 +21,7 @@ class Optimiser:
     """
 
     def __init__(self, network: FloatNetwork) -> None:
-        self._parameters, self._steps = network.parameters, 0
+        self._parameters = network.parameters
         self._means = [np.zeros_like(array) for array in self._parameters]
         self._squares = [np.zeros_like(array) for array in self._parameters]
 
@@ -29,7 +29,7 @@ class Optimiser:
         """Change one of the parameters. Different ones can be changed at the same time."""
         parameter, mean = self._parameters[index], self._means[index]
         mean += (1 - _MOMENTUM) * (gradient - mean)
-        if MUON and parameter.ndim == 4 and index + 2 < len(self._parameters):
+        if parameter.ndim == 4 and index + 2 < len(self._parameters):
             ahead = (_MOMENTUM * mean + (1 - _MOMENTUM) * gradient).reshape(-1, mean.shape[3])
             parameter *= 1 - rate * _DECAY
             parameter -= _orthogonalised(ahead, rate).reshape(parameter.shape)

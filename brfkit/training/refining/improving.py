@@ -22,7 +22,7 @@ from brfkit.training.refining.verifying import refitted
 from brfkit.training.run import Run
 from brfkit.training.sampling.mosaics import scenes_to_validate
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects
-from brfkit.training.verifying.verified import _EFFORT as PROPOSING_EFFORT
+from brfkit.training.verifying.verified import PROPOSING_EFFORT
 
 _NEAR = 0.5
 """A false alarm is worth learning from if its score is this share of the threshold or more."""

@@ -18,7 +18,7 @@ from brfkit.training.refining.cascades import improved_views
 from brfkit.training.refining.copies import distorted_copies
 from brfkit.training.run import Run
 from brfkit.training.sampling.scenes import Scene
-from brfkit.training.verifying.proposer import _ending_at as ending_at
+from brfkit.training.verifying.rejection import ending_at
 
 _TOLERATED_SHARE = 0.02
 """A cascade misses about this share even of objects like those that it has learnt."""

@@ -1,32 +1,25 @@
 """Choosing the boxes that a verifier learns from."""
 
-from typing import Any
-
 import attrs
 import numpy as np
 
-from brfkit.support.arrays import Array, Floats, Mask, Rng
+from brfkit.support.arrays import Array, Floats, Rng
 from brfkit.support.boxes import centres, sides
 from brfkit.training.sampling.image_store import ImageStore
-from brfkit.training.verifying.symmetries import IS_MIRRORED, TRANSFORMS, symmetries
+from brfkit.training.verifying.symmetries import COMMON, IS_MIRRORED, TRANSFORMS, symmetries
 from brfkit.training.verifying.targets import CROP, NEAR_MISS, TARGET, fill_targets
 from brfkit.training.verifying.truths import IGNORE_REGION, Truths
 
-SET: dict[str, Any] = {
-    "objects": 0.45,
-    "random": 0.1,
-    "jlow": 0.03,
-    "jhigh": 0.25,
-    "turn": 6.0,
-    "balance": 0.5,
-    "cj": 0.05,
-    "free": True,
-}
+_OBJECT_SHARE, _RANDOM_SHARE = 0.5, 0.1
+"""Of the crops: those on objects, and those anywhere. The rest are candidates."""
+_OBJECT_JITTER, _CANDIDATE_JITTER = (0.03, 0.32), 0.05
+"""The standard deviation of a box's shift and change of size, in its own sides."""
+_SLIGHT_TURN = np.radians(6)
 
 
 @attrs.frozen(eq=False)
 class Candidates:
-    """Boxes (n, 4) that earlier steps pass on, the image of each, and how often to show each."""
+    """Boxes (n, 4) that earlier steps pass on, with each one's image, score and frequency."""
 
     boxes: Floats
     images: Array
@@ -36,11 +29,11 @@ class Candidates:
 
 @attrs.frozen(eq=False)
 class CropSource:
-    """sizes: (images, 2) widths and heights. symmetries: (classes, 8), of TRANSFORMS."""
+    """sizes: (images, 2) widths and heights. symmetries: as `symmetries` gives them."""
 
     truths: Truths
     sizes: Floats
-    symmetries: Mask
+    symmetries: Floats
     headed: bool
 
     @classmethod
@@ -50,15 +43,15 @@ class CropSource:
         """turned, headed: as for `Truths.of`. mirror: the spec's `samples.mirror`."""
         data = store.data
         truths = Truths.of(data.examples, data.labels, turned, headed)
-        allowed = symmetries(
+        shares = symmetries(
             truths, len(data.labels), lambda image: store.pyramid(data.examples[image])
         )
         if headed:
-            allowed[:] = ~IS_MIRRORED
+            shares[:] = ~IS_MIRRORED
         elif mirror != "auto":
-            allowed[:, IS_MIRRORED] = allowed[:, ~IS_MIRRORED] & bool(mirror)
+            shares[:, IS_MIRRORED] = shares[:, ~IS_MIRRORED] * bool(mirror)
         return cls(
-            truths, np.array([example.size[::-1] for example in data], float), allowed, headed
+            truths, np.array([example.size[::-1] for example in data], float), shares, headed
         )
 
     def draw(
@@ -69,9 +62,9 @@ class CropSource:
         truths = self.truths
         rows = np.flatnonzero(np.isin(truths.images, images) & (truths.labels != IGNORE_REGION))
         offered = np.flatnonzero(np.isin(candidates.images, images))
-        on_objects = round(count * SET["objects"]) if len(rows) else 0
-        proposed = count - on_objects - round(count * SET["random"]) if len(offered) else 0
-        rarity = np.bincount(truths.labels[rows])[truths.labels[rows]] ** -SET["balance"]
+        on_objects = round(count * _OBJECT_SHARE) if len(rows) else 0
+        proposed = count - on_objects - round(count * _RANDOM_SHARE) if len(offered) else 0
+        rarity = np.bincount(truths.labels[rows])[truths.labels[rows]] ** -0.5
         objects = _weighted(rows, rarity, on_objects, rng)
         chosen = _weighted(offered, candidates.weights[offered], proposed, rng)
         anywhere = rng.choice(images, count - on_objects - proposed)
@@ -91,8 +84,8 @@ class CropSource:
                 rng.random((len(anywhere), 2)) * self.sizes[anywhere],
             ]
         )
-        jitter = np.full((count, 1), SET["cj"])
-        jitter[:on_objects] = rng.uniform(SET["jlow"], SET["jhigh"], (on_objects, 1))
+        jitter = np.full((count, 1), _CANDIDATE_JITTER)
+        jitter[:on_objects] = rng.uniform(*_OBJECT_JITTER, size=(on_objects, 1))
         middles += np.einsum("ni,nij->nj", rng.normal(0, 0.7, (count, 2)) * jitter * extents, axes)
         extents *= np.exp(jitter * (rng.normal(0, 1, (count, 1)) + rng.normal(0, 1, (count, 2))))
 
@@ -107,7 +100,7 @@ class CropSource:
         shapes = truths.boxes, truths.points, truths.rectangles, truths.is_outlined
         fill_targets(crops, truths.starts, truths.labels, *shapes, self.headed, targets)
         # A mirrored arrow, say, is neither the class that it was nor background.
-        is_unknown = ~self.symmetries[targets["label"], transforms[order]]
+        is_unknown = self.symmetries[targets["label"], transforms[order]] == 0
         targets["weight"][is_unknown & (targets["overlap"] > NEAR_MISS)] = 0
         return crops, targets
 
@@ -118,16 +111,17 @@ class CropSource:
         labels = np.append(
             truths.labels[objects], rng.integers(len(self.symmetries), size=count - len(objects))
         )
-        transforms = (rng.random((count, len(TRANSFORMS))) * self.symmetries[labels]).argmax(axis=1)
-        turns_freely = np.all(self.symmetries[labels, 1:4], axis=1)
+        shares = self.symmetries.cumsum(axis=1)[labels]
+        transforms = (shares < rng.random((count, 1)) * shares[:, -1:]).sum(axis=1)
+        turns_freely = np.all(self.symmetries[labels, 1:4] >= COMMON, axis=1)
         turns_freely[: len(objects)] &= truths.is_outlined[objects]
         turns_freely[len(objects) :] &= truths.is_outlined[truths.labels != IGNORE_REGION].all()
-        slight = np.radians(rng.normal(0, SET["turn"], count))
+        slight = rng.normal(0, _SLIGHT_TURN, count)
         angles = np.where(turns_freely, rng.uniform(-np.pi / 4, np.pi / 4, count), slight)
         cos, sin = np.cos(angles), np.sin(angles)
         turns = np.stack([cos, sin, -sin, cos], axis=1).reshape(count, 2, 2)
         return transforms, TRANSFORMS[transforms] @ turns
 
 
-def _weighted(values: Array, weights: Floats, count: int, rng: Rng) -> Array:
+def _weighted(values: Array, weights: Array, count: int, rng: Rng) -> Array:
     return rng.choice(values, count, p=weights / weights.sum()) if count else values[:0]

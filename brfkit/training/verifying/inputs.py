@@ -24,32 +24,26 @@ DISTORTION = record_type(
 the strength of noise and where it is read; and a rectangle of the patch that is hidden."""
 
 _NOISE = np.random.default_rng(0).normal(0, 16, 1 << 19).clip(-127, 127).astype(np.int8)
-SET = {
-    "contrast": 0.25,
-    "bright": 16,
-    "sat": 0.2,
-    "tint": 3,
-    "grey": 0.1,
-    "size": 0.1,
-    "noise": 5,
-    "hide": 0.25,
-}
+"""In sixteenths of a standard deviation."""
+_CONTRAST, _BRIGHTNESS, _SATURATION, _TINT, _MOST_NOISE = 0.3, 20, 0.25, 4, 5
+"""Standard deviations, of a logarithm or in levels. Each patch gets a random share of them, since
+faint textures such as a surface's defects are learnt only from patches that keep them."""
+_SIZE_NOISE = 0.1
+_GREY_SHARE, _HIDDEN_SHARE = 0.1, 0.25
 
 
 def random_distortions(count: int, side: int, rng: Rng) -> Array:
     """DISTORTION records for patches of this side."""
-    drawn = np.zeros(count, DISTORTION)
-    in_colour = rng.random(count) >= SET["grey"]
-    drawn["contrast"], drawn["brightness"] = (
-        rng.lognormal(0, SET["contrast"], count),
-        rng.normal(0, SET["bright"], count),
-    )
-    drawn["saturation"] = rng.lognormal(0, SET["sat"], count) * in_colour
-    drawn["blue"], drawn["red"] = rng.normal(0, SET["tint"], (2, count)) * in_colour
-    drawn["size_factor"] = rng.lognormal(0, SET["size"], count)
-    drawn["noise"] = rng.random(count) ** 3 * SET["noise"] * 16
+    drawn, strength = np.zeros(count, DISTORTION), rng.random(count)
+    in_colour = rng.random(count) >= _GREY_SHARE
+    drawn["contrast"] = rng.lognormal(0, _CONTRAST * strength)
+    drawn["brightness"] = rng.normal(0, _BRIGHTNESS * strength)
+    drawn["saturation"] = rng.lognormal(0, _SATURATION * strength) * in_colour
+    drawn["blue"], drawn["red"] = rng.normal(0, _TINT * strength, (2, count)) * in_colour
+    drawn["size_factor"] = rng.lognormal(0, _SIZE_NOISE, count)
+    drawn["noise"] = (strength * rng.random(count)) ** 3 * _MOST_NOISE * 16
     drawn["noise_start"] = rng.integers(len(_NOISE) - side * side, size=count)
-    spans = rng.uniform(0.15, 0.45, (2, count)) * side * (rng.random(count) < SET["hide"])
+    spans = rng.uniform(0.15, 0.45, (2, count)) * side * (rng.random(count) < _HIDDEN_SHARE)
     corners = rng.random((2, count)) * (side - spans)
     (drawn["top"], drawn["left"]), (drawn["bottom"], drawn["right"]) = corners, corners + spans
     return drawn

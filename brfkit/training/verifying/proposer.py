@@ -1,14 +1,14 @@
 """The cascade in front of a verifier, run on the training images with or without its looks."""
 
+import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import attrs
 import numpy as np
 
-from brfkit.evaluation.matching import match
 from brfkit.model.calibration import Calibration
-from brfkit.model.cascade import TABLE_UNIT, Cascade
+from brfkit.model.cascade import TABLE_UNIT
 from brfkit.model.scan_settings import ScanSettings
 from brfkit.model.verification import Look, Network, Orientation, Verification
 from brfkit.model.view import View
@@ -18,53 +18,26 @@ from brfkit.runtime.pipeline import SEARCH
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.runtime.thinning import thinned
 from brfkit.support.arrays import Array
-from brfkit.support.boxes import iou, similar_pairs
 from brfkit.support.parallel import ordered_map
-from brfkit.training.calibration.calibrate import HeldOut
 from brfkit.training.sampling.image_store import ImageStore
-from brfkit.training.sampling.scenes import boxes_of as boxes_of_labels
+from brfkit.training.sampling.scenes import boxes_of as labelled_boxes
 from brfkit.training.verifying.crops import Candidates
+from brfkit.training.verifying.rejection import Budget, ending_at, least_score
+from brfkit.training.verifying.validation import Validation
 from brfkit.training.workers import Workers
 
-SET = {
-    "first": 0.5513,
-    "later": 0.6513,
-    "lost": 0.01,
-    "slack": 0.15,
-    "base": 600,
-    "each": 15,
-    "base2": 100,
-    "each2": 4,
-    "least": -4.0,
-    "carry0": 0.15,
-    "carry": 0.3,
-    "hard": 1.0,
-}
+_FIRST_OVERLAP, _LATER_OVERLAP = 0.5513, 0.8013
+"""The first look can correct a rough box, so it needs few on each object. Later ones get many,
+because the mean of several corrected boxes fits better than any one."""
+_FIRST_BUDGET, _LATER_BUDGET = Budget(600, 15), Budget(100, 4)
+_LATER_LEAST = -4.0, -1.5
+"""The range of the least score for a later look, in logits."""
+_FIRST_CARRY, _LATER_CARRY = 0.15 * TABLE_UNIT, 0.5
+"""Of the cascade's raw score, and of the score after a look."""
+
+_EASY_WEIGHT = 0.05
+"""A candidate is shown in proportion to this plus the chance that earlier looks gave it."""
 _MINED_MEGAPIXELS = 100
-_CANDIDATES_AN_IMAGE = 3000
-
-
-class Validation(NamedTuple):
-    """Each class's detections in the held-out images."""
-
-    held_out: list[HeldOut]
-
-    @property
-    def pooled(self) -> HeldOut:
-        """As if all the classes were one."""
-        return HeldOut(
-            np.concatenate([own.raw_scores for own in self.held_out]),
-            np.concatenate([own.outcomes for own in self.held_out]),
-            sum(own.objects for own in self.held_out),
-            self.held_out[0].megapixels,
-        )
-
-    @property
-    def average_precision(self) -> float:
-        """The mean over the classes that have objects there."""
-        return float(
-            np.mean([own.curve().average_precision() for own in self.held_out if own.objects])
-        )
 
 
 @attrs.frozen(eq=False)
@@ -94,9 +67,9 @@ class Proposer:
         return self.store.pyramid(self.store.data.examples[image])
 
     def with_rejection_raised(self) -> "Proposer":
-        """Its views reject what held-out objects show they can do without."""
-        least = self._least_score((), SET["base"], SET["each"])
-        views = [attrs.evolve(view, cascade=_ending_at(view.cascade, least)) for view in self.views]
+        """Its views reject what the held-out objects show they can do without."""
+        least = self._least_score((), _FIRST_BUDGET)
+        views = [attrs.evolve(view, cascade=ending_at(view.cascade, least)) for view in self.views]
         return attrs.evolve(self, views=tuple(views))
 
     def detector(self, networks: Sequence[Network]) -> Detector:
@@ -115,97 +88,48 @@ class Proposer:
         )
         return self.detector(new)
 
-    def _looks(self, networks: tuple[Network, ...]) -> tuple[Look, ...]:
-        if networks not in self._known_looks:
-            *earlier, last = networks
-            if earlier:
-                least = self._least_score(earlier, SET["base2"], SET["each2"])
-                looks = (
-                    *self._looks(tuple(earlier)),
-                    Look(last, SET["later"], max(min(least, -1.5), SET["least"]), SET["carry"]),
-                )
-            else:
-                looks = (Look(last, SET["first"], carry=SET["carry0"] * TABLE_UNIT),)
-            self._known_looks[networks] = looks
-        return self._known_looks[networks]
-
-    def _least_score(self, networks: Sequence[Network], base: float, each: float) -> float:
-        """The score after these looks that nearly every held-out object has a candidate above.
-
-        It is higher if more than `base` candidates an image and `each` an object would pass.
-        """
-        candidates, best = self.candidates(networks, self.held_out), []
-        images = np.unique(candidates.images)
-        for image in images.tolist():
-            own = candidates.images == image
-            objects = boxes_of_labels(self.store.data.examples[image], self.labels)[0]
-            rows, columns, _ = similar_pairs(objects, candidates.boxes[own], iou, 0.5)
-            scores = np.full(len(objects), -np.inf)
-            np.maximum.at(scores, rows, candidates.scores[own][columns])
-            best += scores[scores > -np.inf].tolist()
-        if not best:
-            return -np.inf
-        least = np.quantile(best, SET["lost"], method="lower") - np.std(best) * (
-            SET["slack"] + 3 / len(best) ** 0.5
-        )
-        allowed = int(base * len(images) + each * len(best))
-        return float(np.sort(candidates.scores)[-allowed:].min(initial=np.inf).clip(least))
-
     def candidates(self, networks: Sequence[Network], images: Array) -> Candidates:
         """What these looks pass on, in as many of the images as time allows."""
         if networks:
-            detector, rules = self.detector(networks), (SET["later"], SET["least"] - 1)
+            detector, overlap, least = self.detector(networks), _LATER_OVERLAP, _LATER_LEAST[0] - 1
         else:
             views = [attrs.evolve(view, label="") for view in self.views]
-            detector, rules = Detector.of(views, self.scan), (SET["first"], -np.inf)
+            detector, overlap, least = Detector.of(views, self.scan), _FIRST_OVERLAP, -np.inf
 
         def find(image: int) -> Array:
-            outcome = detector.run_steps(
-                self.pyramid(image), SEARCH + 1 + 2 * len(networks), threads=1
-            )
-            return thinned(outcome.candidates, *rules)
+            steps = SEARCH + 1 + 2 * len(networks)
+            outcome = detector.run_steps(self.pyramid(image), steps, threads=1)
+            return thinned(outcome.candidates, overlap, least)
 
-        pixels = sum(np.prod(self.store.data.examples[image].size) for image in images)
+        pixels = sum(math.prod(self.store.data.examples[image].size) for image in images)
         images = images[:: 1 + int(pixels / 1e6 / _MINED_MEGAPIXELS)]
         results = ordered_map(find, images.tolist(), self.workers.available)
         found = list(self.workers.track(results, "Finding candidates", len(images)))
         scores = np.concatenate([own["score"] for own in found])
-        weights = np.ones(len(scores))
-        if networks:
-            weights = (1 / (1 + np.exp(-scores.clip(-20, 20))) + 0.05) ** SET["hard"]
+        weights = Calibration().scores(scores) + _EASY_WEIGHT if networks else np.ones(len(scores))
         boxes = np.vstack([boxes_of(own) for own in found])
         return Candidates(boxes, np.repeat(images, [len(own) for own in found]), scores, weights)
 
     def validate(self, networks: Sequence[Network]) -> Validation:
-        detector, examples = (
-            self.detector(networks),
-            [self.store.data.examples[i] for i in self.held_out],
-        )
+        detector, images = self.detector(networks), self.held_out.tolist()
         results = ordered_map(
-            lambda example: detector.find(self.store.pyramid(example), threads=1),
-            examples,
+            lambda image: detector.find(self.pyramid(image), threads=1),
+            images,
             self.workers.available,
         )
-        found = list(self.workers.track(results, "Validating the verifier", len(examples)))
-        megapixels = sum(example.size[0] * example.size[1] for example in examples) / 1e6
-        held_out = []
-        for number, label in enumerate(self.labels):
-            raw_scores, outcomes, objects = [], [], 0
-            for example, findings in zip(examples, found, strict=True):
-                own, (truths, ignored) = findings.class_ids == number, example.boxes_of(label)
-                raw_scores.append(findings.raw_scores[own])
-                outcomes.append(match(findings.boxes[own], truths, ignored, [0.5])[0])
-                objects += len(truths)
-            held_out.append(
-                HeldOut(np.concatenate(raw_scores), np.concatenate(outcomes), objects, megapixels)
-            )
-        return Validation(held_out)
+        found = list(self.workers.track(results, "Validating the verifier", len(images)))
+        return Validation.of(found, [self.store.data.examples[i] for i in images], self.labels)
 
+    def _looks(self, networks: tuple[Network, ...]) -> tuple[Look, ...]:
+        if len(networks) == 1:
+            return (Look(networks[0], _FIRST_OVERLAP, carry=_FIRST_CARRY),)
+        if networks not in self._known_looks:
+            least = float(np.clip(self._least_score(networks[:-1], _LATER_BUDGET), *_LATER_LEAST))
+            last = Look(networks[-1], _LATER_OVERLAP, least, _LATER_CARRY)
+            self._known_looks[networks] = *self._looks(networks[:-1]), last
+        return self._known_looks[networks]
 
-def _ending_at(cascade: Cascade, least: float) -> Cascade:
-    """The cascade, which now also rejects raw scores below `least` if it has just one stage."""
-    if cascade.restarts[1:].any():
-        return cascade
-    return attrs.evolve(
-        cascade, floors=np.append(cascade.floors[:-1], max(cascade.floors[-1], least))
-    )
+    def _least_score(self, networks: Sequence[Network], budget: Budget) -> float:
+        examples = {image: self.store.data.examples[image] for image in self.held_out.tolist()}
+        objects = {image: labelled_boxes(own, self.labels)[0] for image, own in examples.items()}
+        return least_score(self.candidates(networks, self.held_out), objects, budget)

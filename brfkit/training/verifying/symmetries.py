@@ -1,14 +1,15 @@
 """Which quarter turns and mirror images of a class's objects look like further objects of it."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from brfkit.runtime.patches import Placement, cut_patch
 from brfkit.runtime.pyramid import Pyramid
-from brfkit.support.arrays import Array, Floats, Mask
+from brfkit.support.arrays import Array, Floats
 from brfkit.support.boxes import centres, sides
-from brfkit.training.verifying.truths import Truths
+from brfkit.training.verifying.truths import IGNORE_REGION, Truths
 
 _QUARTER_TURNS = np.array([np.linalg.matrix_power([[0, 1], [-1, 0]], n) for n in range(4)])
 TRANSFORMS = np.concatenate([_QUARTER_TURNS, _QUARTER_TURNS * [[-1], [1]]]).astype(float)
@@ -17,32 +18,44 @@ IS_MIRRORED = np.arange(8) >= 4
 LEFT_FOR_RIGHT = 4
 
 _OBJECTS, _SIDE, _CELL = 150, 24, 4
-_TOLD_APART = 0.9
-"""Copies are no use if this share of them can be told from the originals. Chance gives a half."""
+_NEVER = 0.9
+"""Copies are not used at all if this share of them can be told from the originals."""
+_SQUARISH = 0.2
+"""Below this logarithm of its aspect ratio, a box shows no direction."""
+
+COMMON = 0.2
+"""A copy that is shown at least this often, against 1 for the original, counts as an object."""
 
 
-def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) -> Mask:
-    """(classes, 8): whether each of TRANSFORMS leaves a class looking as it does."""
-    allowed, images = np.ones((classes, len(TRANSFORMS)), bool), truths.images
-    for label in range(classes):
+def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) -> Floats:
+    """(classes, 8): how often to show each class under each of TRANSFORMS, against 1 as it is.
+
+    A simple classifier tries to tell the copies from the originals. If it is right in a share p of
+    the objects, where chance gives a half, they are shown (2 - 2 p) ** 3 times as often.
+    """
+    told = np.zeros((classes, len(TRANSFORMS)))
+    for label in np.unique(truths.labels[truths.labels != IGNORE_REGION]).tolist():
         rows = np.flatnonzero(truths.labels == label)
-        rows = rows[:: -(-len(rows) // _OBJECTS) or 1]
-        patches = np.empty((len(rows), 1, _SIDE + 2, _SIDE + 2), np.uint8)
-        middles, extents = centres(truths.boxes[rows]), sides(truths.boxes[rows])
-        for patch, image, (x, y), (across, down) in zip(
-            patches, images[rows], middles, 1.2 * extents / _SIDE, strict=True
-        ):
-            cut_patch(pyramid(image).octaves, Placement(x, y, across, 0.0, 0.0, down), patch)
-        originals, aspects = _described(patches[:, 0]), np.log(extents[:, :1] / extents[:, 1:])
-        for index, (right, _) in enumerate(TRANSFORMS[1:] if len(rows) else [], 1):
-            copies = np.rot90(patches[:, 0], index % 4, axes=(1, 2))
+        rows = rows[:: math.ceil(len(rows) / _OBJECTS)]
+        thumbnails, extents = _thumbnails(truths, rows, pyramid), sides(truths.boxes[rows])
+        originals, aspects = _described(thumbnails), np.log(extents[:, :1] / extents[:, 1:])
+        by_shape = _told_apart(aspects * (np.abs(aspects) > _SQUARISH))
+        for index in range(1, len(TRANSFORMS)):
+            copies = np.rot90(thumbnails, index % 4, axes=(1, 2))
             changes = originals - _described(copies[:, :, ::-1] if IS_MIRRORED[index] else copies)
-            told = max(
-                _told_apart(changes),
-                _told_apart(aspects * (right[0] == 0) * (np.abs(aspects) > 0.2)),
-            )
-            allowed[label, index] = told < _TOLD_APART
-    return allowed
+            told[label, index] = max(_told_apart(changes), by_shape * (index % 2))
+    return np.asarray((2 - 2 * told).clip(max=1) ** 3 * (told < _NEVER))
+
+
+def _thumbnails(truths: Truths, rows: Array, pyramid: Callable[[int], Pyramid]) -> Array:
+    """The brightness of these objects, each stretched to a square with a pixel to spare."""
+    patches = np.empty((len(rows), 1, _SIDE + 2, _SIDE + 2), np.uint8)
+    middles, steps = centres(truths.boxes[rows]), 1.2 * sides(truths.boxes[rows]) / _SIDE
+    for patch, image, (x, y), (across, down) in zip(
+        patches, truths.images[rows], middles, steps, strict=True
+    ):
+        cut_patch(pyramid(image).octaves, Placement(x, y, across, 0.0, 0.0, down), patch)
+    return patches[:, 0]
 
 
 def _described(patches: Array) -> Floats:

@@ -1,4 +1,4 @@
-"""What a network should say of a box, and the loss by which it learns to."""
+"""What a network should say of a box."""
 
 import math
 from typing import Any
@@ -31,7 +31,6 @@ the oriented box's; and the outputs after the logits, as `Verification` defines 
 
 NEAR_MISS = 0.3
 """Above this IoU a crop belongs to an object, and learns to move onto it."""
-SETTINGS = np.array([0.35, 0.8, 2.0, 0.1, 0.5, 0.5])
 _SURE_ELONGATION = 1.5
 """Rounder objects have less and less of an angle to learn."""
 
@@ -114,45 +113,3 @@ def fill_targets(
                 if is_outlined[truth]:
                     _set_angle(target, crop, rectangles[truth], box, headed)
         target.weight = ignored < NEAR_MISS or target.overlap > 0.5
-
-
-@kernel
-def loss_gradients(outputs: Array, targets: Array, classes: int, settings: Array) -> Array:
-    """Of the cross-entropy of each class's logit, plus the smooth L1 loss of the other outputs.
-
-    The object's own class has a target that rises with the IoU, so that the best box ranks first.
-    """
-    gradients = np.zeros(outputs.shape, outputs.dtype)
-    for index, target in enumerate(targets):
-        own, row = outputs[index], gradients[index]
-        overlap = target.overlap
-        if settings[4] and overlap > NEAR_MISS:
-            v, p = target.values, own[classes:]
-            shared = max(1 + min(v[2], p[2]) - max(v[0], p[0]), 0) * max(
-                1 + min(v[3], p[3]) - max(v[1], p[1]), 0
-            )
-            union = (
-                (1 + v[2] - v[0]) * (1 + v[3] - v[1])
-                + abs((1 + p[2] - p[0]) * (1 + p[3] - p[1]))
-                - shared
-            )
-            overlap += settings[4] * (shared / union - overlap)
-        quality = min(max((overlap - settings[0]) / (settings[1] - settings[0]), 0.0), 1.0)
-        for label in range(classes):
-            chance = 1 / (1 + math.exp(-min(max(own[label], -30.0), 30.0)))
-            row[label] = target.weight * (chance - quality * (label == target.label))
-        if settings[5] and classes > 1 and target.overlap > 0.45:
-            top, total = own[:classes].max(), 0.0
-            for label in range(classes):
-                total += math.exp(own[label] - top)
-            for label in range(classes):
-                row[label] += (
-                    target.weight
-                    * settings[5]
-                    * (math.exp(own[label] - top) / total - (label == target.label))
-                )
-        for output in range(len(own) - classes if target.overlap > NEAR_MISS else 0):
-            error = (own[classes + output] - target.values[output]) / settings[3]
-            weight = settings[2] * (1.0 if output < EDGE_OUTPUTS else 0.5 * target.angle_weight)
-            row[classes + output] = target.weight * weight * min(max(error, -1.0), 1.0)
-    return gradients

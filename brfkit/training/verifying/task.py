@@ -18,11 +18,11 @@ from brfkit.support.parallel import ordered_map
 from brfkit.training.networks.descent import BATCH, Examples, descend
 from brfkit.training.networks.float_network import Block, FloatNetwork
 from brfkit.training.networks.quantising import dequantised, quantised
-from brfkit.training.verifying import targets as T
 from brfkit.training.verifying.crops import Candidates, CropSource
 from brfkit.training.verifying.inputs import InputCutter, random_distortions
+from brfkit.training.verifying.loss import loss_gradients
 from brfkit.training.verifying.proposer import Proposer
-from brfkit.training.verifying.targets import loss_gradients
+from brfkit.training.verifying.targets import TARGET
 from brfkit.training.verifying.truths import IGNORE_REGION
 from brfkit.training.workers import Workers
 
@@ -30,7 +30,7 @@ _CHUNK = 24 * BATCH
 """Examples are cut this many at a time, image by image, and then shuffled."""
 _CHUNK_MEGAPIXELS, _CHUNK_IMAGES = 40, 16
 """If the images do not all stay decoded, a chunk is cut from this much of them, or this many."""
-_RATE = 0.02
+_RATE = 0.045
 _PRIOR_LOGIT = -2.0
 
 
@@ -132,17 +132,8 @@ class VerifierTask:
         shown: int,
         rate: float,
     ) -> list[Convolution]:
-        loss = partial(loss_gradients, classes=len(self._proposer.labels), settings=T.SETTINGS)
-        steps, workers = math.ceil(shown / BATCH), self.progress
-        descend(
-            network,
-            batches,
-            steps,
-            lambda out, t: loss(np.ascontiguousarray(out), t),
-            rate,
-            workers.available,
-            workers,
-        )
+        loss, workers = partial(loss_gradients, len(self._proposer.labels)), self.progress
+        descend(network, batches, math.ceil(shown / BATCH), loss, rate, workers.available, workers)
         typical = [next(batches) for _ in range(8)]
         inputs, codes, _ = map(np.concatenate, zip(*typical, strict=True))
         return quantised(network, inputs, codes)
@@ -176,7 +167,7 @@ class VerifierTask:
                 else starts
             )
         ]
-        return Examples(inputs, codes, np.concatenate(chunks).view(T.TARGET))
+        return Examples(inputs, codes, np.concatenate(chunks).view(TARGET))
 
     def _cut_chunk(
         self, cutter: InputCutter, candidates: Candidates, inputs: Bytes, codes: Array

@@ -17,13 +17,14 @@ from brfkit.training.run import Run
 from brfkit.training.sampling.scenes import count_objects
 from brfkit.training.spec import Spec, load_spec
 from brfkit.training.verifying.crops import CropSource
-from brfkit.training.verifying.proposer import Proposer, Validation
-from brfkit.training.verifying.symmetries import IS_MIRRORED, LEFT_FOR_RIGHT
+from brfkit.training.verifying.proposer import Proposer
+from brfkit.training.verifying.symmetries import COMMON, IS_MIRRORED, LEFT_FOR_RIGHT
 from brfkit.training.verifying.task import VerifierTask
+from brfkit.training.verifying.validation import Validation
 from brfkit.training.views import fit_views
 from brfkit.training.window_choice import choose_geometries
 
-_EFFORT = 0.2
+PROPOSING_EFFORT = 0.2
 """A cascade that only proposes is this share of the size of one that decides."""
 _MOST_SAMPLES = 3000
 
@@ -75,7 +76,8 @@ class Verified:
         run = attrs.evolve(run, spec=spec, scan=scan)
         scenes = [scene for scene in run.scenes(data.labels) if scene.fold != fold]
         jobs = [
-            attrs.evolve(job, effort=_EFFORT) for job in run.jobs("candidates", geometries, scenes)
+            attrs.evolve(job, effort=PROPOSING_EFFORT)
+            for job in run.jobs("candidates", geometries, scenes)
         ]
         views = tuple(trained.view for trained in fit_views(run, None, jobs, scenes))
 
@@ -105,11 +107,11 @@ class Verified:
         summaries = {
             label: {
                 "objects": objects,
-                "mirrored": bool(allowed[LEFT_FOR_RIGHT]),
-                "turned": bool(allowed[~IS_MIRRORED][1:].any()),
+                "mirrored": bool(shares[LEFT_FOR_RIGHT] >= COMMON),
+                "turned": bool(shares[~IS_MIRRORED][1:].max() >= COMMON),
                 "validation": figures_at(held_out, calibration) | {"folds": 1},
             }
-            for (label, objects), allowed, held_out in zip(
+            for (label, objects), shares, held_out in zip(
                 data.counts().items(), self.source.symmetries, self.validation.held_out, strict=True
             )
         }

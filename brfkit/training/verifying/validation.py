@@ -1,0 +1,52 @@
+"""How well a detector with a verifier does on held-out images."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from brfkit.datasets.example import Example
+from brfkit.evaluation.matching import match
+from brfkit.runtime.outcomes import Findings
+from brfkit.training.calibration.calibrate import HeldOut
+
+
+class Validation(NamedTuple):
+    """Each class's detections in the held-out images."""
+
+    held_out: list[HeldOut]
+
+    @classmethod
+    def of(
+        cls, found: Sequence[Findings], examples: Sequence[Example], labels: Sequence[str]
+    ) -> "Validation":
+        megapixels = sum(example.size[0] * example.size[1] for example in examples) / 1e6
+        held_out = []
+        for number, label in enumerate(labels):
+            raw_scores, outcomes, objects = [], [], 0
+            for example, findings in zip(examples, found, strict=True):
+                own, (truths, ignored) = findings.class_ids == number, example.boxes_of(label)
+                raw_scores.append(findings.raw_scores[own])
+                outcomes.append(match(findings.boxes[own], truths, ignored, [0.5])[0])
+                objects += len(truths)
+            held_out.append(
+                HeldOut(np.concatenate(raw_scores), np.concatenate(outcomes), objects, megapixels)
+            )
+        return cls(held_out)
+
+    @property
+    def pooled(self) -> HeldOut:
+        """As if all the classes were one."""
+        return HeldOut(
+            np.concatenate([own.raw_scores for own in self.held_out]),
+            np.concatenate([own.outcomes for own in self.held_out]),
+            sum(own.objects for own in self.held_out),
+            self.held_out[0].megapixels,
+        )
+
+    @property
+    def average_precision(self) -> float:
+        """The mean over the classes that have objects there."""
+        return float(
+            np.mean([own.curve().average_precision() for own in self.held_out if own.objects])
+        )
