@@ -6,13 +6,17 @@ from typing import TypeVar
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.media.images import read_image
+from brfkit.media.tones import ToneRange
 from brfkit.support.arrays import Bytes
 
 Found = TypeVar("Found")
 
 
 def timed_detections(
-    detect: Callable[[Bytes], Found], data: Dataset, repeats: int = 1
+    detect: Callable[[Bytes], Found],
+    data: Dataset,
+    repeats: int = 1,
+    tones: ToneRange | None = None,
 ) -> tuple[list[Found], float]:
     """Each example's detections, and the mean seconds that an image took.
 
@@ -21,7 +25,7 @@ def timed_detections(
     """
     found, seconds = [], 0.0
     for index, example in enumerate(data):
-        image, times = read_image(example.image), []
+        image, times = read_image(example.image, tones), []
         if index == 0:
             detect(image)
         for _ in range(repeats):

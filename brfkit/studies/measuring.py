@@ -72,7 +72,7 @@ def measure_detector(
     sizes = protocol.min_size, protocol.max_size
     _, lookups = scan_costs(detector, data, protocol)
     found, seconds = timed_detections(
-        lambda image: detector.detect(image, 0, *sizes, threads=1), data, _REPEATS
+        lambda image: detector.detect(image, 0, *sizes, threads=1), data, _REPEATS, detector.tones
     )
     evaluation = measure(found, data, thresholds, protocol.iou, protocol.similarity, names)
     return Measurement(evaluation, 1000 * seconds, lookups)
@@ -85,7 +85,7 @@ def scan_costs(detector: Detector, data: Dataset, protocol: Protocol) -> tuple[f
         found = detector.find(image, protocol.min_size, protocol.max_size, threads=1)
         return found.windows, found.lookups
 
-    counts, seconds = timed_detections(count, data)
+    counts, seconds = timed_detections(count, data, tones=detector.tones)
     windows, lookups = np.reshape(counts, (-1, 2)).sum(axis=0).tolist()
     return 1000 * seconds, lookups / max(windows, 1)
 

@@ -36,12 +36,20 @@ def test_round_trip(detector, saved, unseen_scenes, tmp_path):
     assert (tmp_path / "again.brf").read_bytes() == saved.read_bytes()
 
 
-def test_a_file_of_format_1_gives_its_old_detections():
-    expected = json.loads((FIXTURES / "format-1.json").read_text())
-    found = brfkit.load(FIXTURES / "format-1.brf").detect(FIXTURES / "format-1.png")
-    assert found.labels.tolist() == expected["labels"]
-    np.testing.assert_allclose(found.boxes, expected["boxes"], atol=1e-3)
-    np.testing.assert_allclose(found.scores, expected["scores"], atol=1e-5)
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_file_of_each_format_gives_its_old_detections(name, tmp_path):
+    expected, opened = (
+        json.loads((FIXTURES / f"{name}.json").read_text()),
+        brfkit.load(FIXTURES / f"{name}.brf"),
+    )
+    opened.save(tmp_path / "again.brf")
+    for detector in opened, brfkit.load(tmp_path / "again.brf"):
+        found = detector.detect(FIXTURES / f"{name}.png")
+        assert detector.record == unpack((FIXTURES / f"{name}.brf").read_bytes())[0]["record"]
+        assert found.labels.tolist() == expected["labels"]
+        np.testing.assert_allclose(found.scores, expected["scores"], atol=1e-5)
+        for key in expected.keys() - {"labels", "scores"}:
+            np.testing.assert_allclose(getattr(found, key), expected[key], atol=1e-3)
 
 
 def test_a_failed_save_leaves_the_earlier_file(detector, tmp_path, monkeypatch):
@@ -117,9 +125,10 @@ def _places(value):
 
 
 @given(st.data(), st.sampled_from([None, -1, 0, 1, 3, 2.5, 250, 10**30, "x", True, [], {}]))
-@settings(max_examples=300)
+@settings(max_examples=600)
 def test_any_description_loads_and_runs_or_is_refused(saved, data, value):
-    description, arrays = unpack(saved.read_bytes())
+    path = data.draw(st.sampled_from([saved, FIXTURES / "format-2.brf"]))
+    description, arrays = unpack(path.read_bytes())
     places = list(_places(description))
     parent, key = places[data.draw(st.integers(0, len(places) - 1))]
     parent[key] = value
