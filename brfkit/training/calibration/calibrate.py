@@ -59,7 +59,7 @@ def calibrate(
     if only_crops and curve.correct.any():
         # Crops are tidier than objects in use, so a gap below their scores is shared out evenly.
         faint = np.percentile(curve.scores[curve.correct], _FAINT_PERCENTILE)
-        midway = (faint + false_alarms.max(initial=0)) / 2
+        midway = (faint + (false_alarms[0] if len(false_alarms) else 0)) / 2
         threshold = min(threshold, float(calibration.scores(midway)))
     allowed = int(settings.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):

@@ -37,7 +37,7 @@ def completed(
     scan: ScanSettings,
     stream: Stream,
 ) -> list[Scene]:
-    """The scenes, with presumed objects and ignore regions in place of the missing labels."""
+    """The scenes, with presumed objects and doubtful boxes in place of the missing labels."""
     partial = {index: own for index, own in enumerate(scenes) if isinstance(own, PartialScene)}
     current, model = list(scenes), None
     for index, scene in partial.items():

@@ -1,5 +1,6 @@
 """Noticing that images which were given as fully labelled are not."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -25,16 +26,19 @@ def note_missing_labels(
 ) -> None:
     """Tell the user of each class that validated poorly and seems to lack labels."""
     for label, summary in summaries.items():
-        ap = summary["validation"]["ap"]
-        if ap is not None and ap < _SOUND_AP and (note := _look(run, label, geometries[label])):
-            run.workers.note(note)
+        figures = summary["validation"]
+        if figures["ap"] is not None and figures["ap"] < _SOUND_AP:
+            least_ap = figures["ap"] - 1 / math.sqrt(max(figures["objects"], 1))
+            if note := _look(run, label, geometries[label], least_ap):
+                run.workers.note(note)
 
 
-def _look(run: Run, label: str, geometries: Sequence[Geometry]) -> str | None:
+def _look(run: Run, label: str, geometries: Sequence[Geometry], least_ap: float) -> str | None:
     """A message for the user, if a sample of the images has many unlabelled look-alikes.
 
     A suspect is found by a quick model, and is more like the labelled objects than half of those
     are like each other. A hard class has false alarms too, but few that pass the second test.
+    least_ap: the AP on held-out images, less its uncertainty.
     """
     scenes = _sample(run, label, geometries)
     if (objects := count_objects(scenes)) < 2:
@@ -51,7 +55,11 @@ def _look(run: Run, label: str, geometries: Sequence[Geometry]) -> str | None:
         if found.resemblances[row] >= least and found.scores[row] >= _LEAST_SCORE
         if best_similarity(found.boxes[[row]], scenes[found.owners[row]].others, share_inside) < 0.5
     ]
-    if len(suspects) < max(_LEAST_SUSPECTS, _LEAST_SHARE * objects):
+    if len(suspects) < max(_LEAST_SUSPECTS, _LEAST_SHARE * objects + math.sqrt(objects)):
+        return None
+    # Real objects would be false alarms that no model could avoid. If validation did better than
+    # that allows, the suspects differ from the objects in a detail that the full model has learnt.
+    if least_ap > objects / (objects + len(suspects)):
         return None
     places = "; ".join(
         f"{example.name} at {', '.join(f'{edge:.0f}' for edge in found.boxes[row])}"

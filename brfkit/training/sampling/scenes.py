@@ -18,6 +18,7 @@ NO_FOLD = -1
 """The fold of images that are never held out."""
 
 _NO_BOXES = np.empty((0, 4))
+_ON_DOUBTFUL = 0.4
 _CROP_SIZES = 0.85, 1.2
 """A crop is scanned between these multiples of its own size."""
 
@@ -31,6 +32,7 @@ class Scene:
     example: where it came from, or None if training made it up.
     copies: how many of the images are near-duplicates of it, itself included.
     rejected: boxes that a person said hold no object. others: the objects of other classes.
+    doubtful: boxes that may be unlabelled objects. Unlike ignore regions, their parts are mined.
     angle: radians by which its objects are turned when they are cut out.
     """
 
@@ -43,6 +45,7 @@ class Scene:
     copies: int = 1
     rejected: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
     others: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
+    doubtful: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
     angle: float = attrs.field(default=0.0, kw_only=True)
 
     @property
@@ -56,11 +59,13 @@ class Scene:
 
     @property
     def is_empty(self) -> bool:
-        return not len(self.objects) and not len(self.ignored)
+        return not (len(self.objects) or len(self.ignored) or len(self.doubtful))
 
     def labels_cover(self, boxes: Floats) -> Mask:
         """Which of these boxes lie where no object can have been left unlabelled."""
-        return np.ones(len(boxes), bool)
+        if not len(self.doubtful):
+            return np.ones(len(boxes), bool)
+        return np.asarray(best_similarity(boxes, self.doubtful, iou) < _ON_DOUBTFUL)
 
     def are_unaccounted(self, boxes: Floats) -> Mask:
         """Which of these boxes are clear of everything that a person has marked."""
@@ -121,10 +126,10 @@ class PartialScene(Scene):
         return self._are_judged(boxes)
 
     def presuming(self, objects: Floats, doubtful: Floats) -> Scene:
-        """A scene with these further objects and ignore regions, and background elsewhere."""
+        """A scene with these further objects and doubtful boxes, and background elsewhere."""
         more: dict[str, Any] = {
             "objects": np.vstack([self.objects, objects]),
-            "ignored": np.vstack([self.ignored, doubtful]),
+            "doubtful": doubtful,
         }
         return Scene(**attrs.asdict(self, recurse=False) | more)
 
