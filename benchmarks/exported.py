@@ -16,8 +16,9 @@ from benchmarks import opencv_peer
 from benchmarks.measuring import heading, row
 from benchmarks.tasks import detect_all, tasks
 from brfkit.exporters.native.interface import BOX
-from brfkit.exporters.native.running import Library, detect_in_node, same_detections
+from brfkit.exporters.native.running import Library, detect_in_node
 from brfkit.exporters.native.targets import choose_target
+from brfkit.plugin import same_detections
 from brfkit.support.arrays import Bytes
 
 _TURNS = 3

@@ -3,10 +3,10 @@
 from brfkit.kernels import processor
 from brfkit.kernels.capture import capture_modules
 from brfkit.runtime import pipeline
+from brfkit.runtime.agreement import same_detections
 from brfkit.runtime.candidates import COUNT
 from brfkit.runtime.octaves import Octaves, Picture, octaves_bytes
 from brfkit.runtime.runner import BAND_CELLS, Arguments
-from brfkit.support.arrays import record_type
 from brfkit.version import __version__ as BRFKIT_VERSION
 
 __all__ = [
@@ -20,5 +20,5 @@ __all__ = [
     "octaves_bytes",
     "pipeline",
     "processor",
-    "record_type",
+    "same_detections",
 ]

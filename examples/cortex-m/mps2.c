@@ -27,7 +27,7 @@ void board_write(const char *text) { ask_host(SYS_WRITE0, (uintptr_t)text); }
 
 static void fault(void) { ask_host(SYS_EXIT, EXIT_FAILED); }
 
-void reset(void) {
+void _start(void) {
 #ifdef __ARM_FP
     *(volatile uint32_t *)0xE000ED88 |= 0xF << 20; /* CPACR: switch the floating-point unit on */
     __asm__ volatile("dsb\n isb");
@@ -42,4 +42,4 @@ void reset(void) {
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack;
     void (*handlers[3])(void);
-} vectors = {stack_top, {reset, fault, fault}};
+} vectors = {stack_top, {_start, fault, fault}};

@@ -5,8 +5,6 @@ MEMORY {
     RAM (rw) : ORIGIN = 0x20000000, LENGTH = 4M
 }
 
-ENTRY(reset)
-
 SECTIONS {
     .text : { KEEP(*(.vectors)) *(.text*) *(.rodata*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH

@@ -1,6 +1,5 @@
 """Building and running programs round an exported library, on this processor or an emulated one."""
 
-import fcntl
 import os
 import platform
 import shutil
@@ -15,7 +14,8 @@ import pytest
 
 import brfkit
 from brfkit.exporters.native.interface import BOX
-from brfkit.exporters.native.running import detections_of, same_detections
+from brfkit.exporters.native.running import detections_of
+from brfkit.plugin import same_detections
 from tests.runtime.random_models import random_image
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -30,7 +30,8 @@ AWKWARD_LABELS = (
 
 
 def needs(*programs):
-    is_met = platform.machine() == "x86_64" and all(map(shutil.which, programs))
+    is_met = (platform.machine(), platform.system()) == ("x86_64", "Linux")
+    is_met = is_met and all(map(shutil.which, programs))
     return pytest.mark.skipif(not is_met, reason=f"needs x86-64 Linux with {', '.join(programs)}")
 
 
@@ -47,6 +48,8 @@ def choosy(detector):
 
 def exported_once(tmp_path_factory, key, detector, name, target=None):
     """An export takes many seconds, so all tests share it, in whichever process they run."""
+    import fcntl
+
     base = tmp_path_factory.getbasetemp()
     folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / key
     folder.mkdir(exist_ok=True)
@@ -126,7 +129,7 @@ def run_jobs(program, jobs, labels):
 def assert_agrees(program, detector, images):
     """Each image is given twice: against the guard page before it, and the one after it."""
     jobs = [
-        Job.of(image, gap=3 * at_end, at_end=at_end, spare_bytes=500_001)
+        Job.of(image, gap=3 * at_end, at_end=at_end, spare_bytes=0 if at_end else 50_001)
         for image in images
         for at_end in (False, True)
     ]

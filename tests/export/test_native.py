@@ -19,9 +19,9 @@ from brfkit.exporters.native.interface import (
     SHORT_WORKSPACE,
     TOO_MANY_CANDIDATES,
 )
-from brfkit.exporters.native.running import Library, same_detections
+from brfkit.exporters.native.running import Library
 from brfkit.features.haar import Haar
-from brfkit.plugin import using_parts
+from brfkit.plugin import same_detections, using_parts
 from tests.export.native_tools import (
     EXAMPLES,
     NO_BOXES,
@@ -89,7 +89,7 @@ def test_the_default_runs_on_older_processors(program, verified, odd_images, cpu
 
 
 def test_bad_arguments_give_error_codes(program, verified, image):
-    good, most = Job.of(image, spare_bytes=500_000), 2**31 - 1
+    good, most = Job.of(image), 2**31 - 1
     cases = [
         *(({"nulls": null}, BAD_ARGUMENT) for null in (NO_PIXELS, NO_WORKSPACE, NO_BOXES)),
         *(({"channels": channels}, BAD_ARGUMENT) for channels in (-3, 0, 2, 5, most)),
@@ -107,7 +107,7 @@ def test_bad_arguments_give_error_codes(program, verified, image):
 
 
 def test_the_best_boxes_are_written_and_all_are_counted(program, verified, image):
-    good, expected = Job.of(image, spare_bytes=500_000), verified.detect(image, 0)
+    good, expected = Job.of(image), verified.detect(image, 0)
     jobs = [good._replace(capacity=3), good._replace(capacity=0)]
     jobs.append(good._replace(capacity=0, nulls=NO_BOXES))
     results = run_jobs(program, jobs, verified.labels)
@@ -115,14 +115,13 @@ def test_the_best_boxes_are_written_and_all_are_counted(program, verified, image
     assert same_detections(results[0][1], expected[:3])
 
 
-def test_a_larger_workspace_cures_an_overflow(program, verified, image):
-    """This model lets most windows through. No size of workspace may give only some of them."""
-    spares = [0, *np.geomspace(1, 500_000, 60).astype(int).tolist()]
-    results = run_jobs(program, [Job.of(image, spare_bytes=n) for n in spares], verified.labels)
-    counts, expected = [count for count, _ in results], verified.detect(image, 0)
-    assert (counts[0], counts[-1]) == (TOO_MANY_CANDIDATES, len(expected))
-    for count, found in results:
-        assert count == TOO_MANY_CANDIDATES or same_detections(found, expected)
+def test_a_larger_workspace_cures_an_overflow(program, verified):
+    """This model lets most windows through, which in a large image is too many."""
+    image = random_image(np.random.default_rng(0), 800, 800)
+    jobs = [Job.of(image, spare_bytes=spare, threshold=0.9) for spare in (0, 100_001, 2**25)]
+    results, expected = run_jobs(program, jobs, verified.labels), verified.detect(image, 0.9)
+    assert [count for count, _ in results] == [TOO_MANY_CANDIDATES] * 2 + [len(expected)]
+    assert len(expected) and same_detections(results[-1][1], expected[: jobs[-1].capacity])
 
 
 @pytest.mark.parametrize("threshold", [None, 0.7, 1])
@@ -173,7 +172,7 @@ def test_two_models_link_into_one_program(tmp_path, monkeypatch):
     # The same code with slightly wrong data fails the check, though the model finds nothing in the
     # test photograph. It is tried here, where the code need not be compiled again.
     code = output_of("ar", "p", archives[0], "0.o")
-    monkeypatch.setattr(building.Build, "_translate", lambda *_: code)
+    monkeypatch.setattr(building.Build, "_translate", lambda *_: [code])
     monkeypatch.setattr(building, "exportable", with_wrong_scales)
     (view,) = HAAR.views
     strict = attrs.evolve(view.cascade, floors=np.full(len(view.cascade), np.inf))

@@ -16,7 +16,7 @@ from brfkit.exporters.native.interface import prefix_of
 from brfkit.exporters.native.targets import PROCESSORS, choose_target
 from brfkit.features.hog import Hog
 from brfkit.media.tones import ToneRange
-from brfkit.plugin import using_parts
+from brfkit.plugin import Octaves, pipeline, using_parts
 from brfkit.support.oriented import standard_rectangles
 from tests.export.native_tools import AWKWARD_LABELS, STRICT, needs, output_of
 from tests.runtime.random_models import detector_of, random_view
@@ -93,6 +93,19 @@ def test_the_header_holds_labels_as_text_and_maps_tones(verified, tmp_path, comp
     printed = output_of(tmp_path / "main")
     assert printed[:65536] == tones.levels(np.arange(65536)).tobytes()
     assert printed[65536:].decode().split("|") == [*AWKWARD_LABELS, ""]
+
+
+@given(st.integers(0, 10**7), st.integers(1, 500))
+def test_a_workspace_holds_as_many_candidates_as_fit(verified, spare_bytes, side):
+    def needs_of(capacity):
+        octaves = Octaves(np.empty(0, np.uint8), verified.channels, side, side, 0)
+        request = pipeline.Request(0.0, capacity, 1000, 1)
+        model = verified.runner.arguments(None, None)
+        return pipeline.compiled_workspace_needs(*model, octaves, request)[0]
+
+    size = needs_of(0) + spare_bytes
+    capacity = pipeline.capacity_within(size, needs_of(0))
+    assert needs_of(capacity) <= size < needs_of(capacity + 1)
 
 
 @given(st.floats(-700, 700))

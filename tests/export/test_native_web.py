@@ -11,7 +11,8 @@ import attrs
 import numpy as np
 import pytest
 
-from brfkit.exporters.native.running import detect_in_node, same_detections
+from brfkit.exporters.native.running import detect_in_node
+from brfkit.plugin import same_detections
 from tests.export.native_tools import (
     AWKWARD_LABELS,
     EXAMPLES,
@@ -46,7 +47,7 @@ def in_node(module, script):
 def test_node_gives_brfkits_detections(module, model, odd_images):
     """The last image overflows the first workspace and the first list of boxes."""
     assert "Checked in Node" in (module.parent / "note").read_text()
-    images = [*odd_images, random_image(np.random.default_rng(0), 150, 200)]
+    images = [*odd_images, random_image(np.random.default_rng(0), 900, 900)]
     found = detect_in_node(module, images, 0)
     expected = [model.detect(own[..., :3] if own.ndim == 3 else own, 0) for own in images]
     assert all(map(same_detections, found, expected)) and len(found[-1]) > 1024

@@ -3,9 +3,9 @@
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, mkdtemp
 
 from llvmlite import ir
 from numba import cloudpickle
@@ -18,6 +18,9 @@ from brfkit.exporters.native.linking import assemble_x86, link, linker
 from brfkit.exporters.native.machine_code import object_file
 from brfkit.exporters.native.targets import Level, Target
 from brfkit.plugin import Detector, ModelError, processor
+
+Job = tuple[Exportable, str, str, Target, Level]
+"""The arguments of `translation.translate`."""
 
 
 class Build:
@@ -37,8 +40,12 @@ class Build:
         levels, own = target.processor.levels, self._exportable(detector)
         names = [f"{prefix}_level{number}" for number in range(len(levels))]
         names = names if len(levels) > 1 else [prefix]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            self._code = list(pool.map(self._translate, [own] * len(levels), names, levels))
+        jobs = [
+            (own, prefix, name, target, level) for name, level in zip(names, levels, strict=True)
+        ]
+        self._code, at_once = list[bytes](), os.cpu_count() or 1
+        for first in range(0, len(jobs), at_once):
+            self._code += self._translate(jobs[first : first + at_once])
         if len(levels) > 1:
             self._code.append(assemble_x86(dispatchers(prefix, names, levels), target, folder))
 
@@ -59,25 +66,37 @@ class Build:
     def _exportable(self, detector: Detector) -> Exportable:
         return exportable(detector, self.min_size, self.max_size, self.target)
 
-    def _translate(self, own: Exportable, name: str, level: Level) -> bytes:
-        settings = {
-            processor.OTHER_PROCESSOR: f"{self.target.processor.architecture},{level.features}",
-            "PYTHONPATH": os.pathsep.join(sys.path),
-            "NUMBA_BOUNDSCHECK": "0",
-        }
-        output = Path(mkdtemp(dir=self._folder), "code.o")
-        result = subprocess.run(
-            [sys.executable, "-P", "-m", f"{__package__}.translation", output],
-            input=cloudpickle.dumps((own, self._prefix, name, self.target, level)),
-            env=os.environ | settings,
-            capture_output=True,
-        )
-        if result.returncode:
-            reason = result.stderr.decode(errors="replace")[-4000:]
-            raise ModelError(f"The model could not be compiled for {self.target}:\n{reason}")
-        return output.read_bytes()
+    def _translate(self, jobs: list[Job]) -> list[bytes]:
+        """An object file for each job. They run side by side, and all stop if this process does."""
+        folders = [Path(mkdtemp(dir=self._folder)) for _ in jobs]
+        with ExitStack() as stack:
+            processes = [_start(*pair, stack) for pair in zip(jobs, folders, strict=True)]
+            for process, folder in zip(processes, folders, strict=True):
+                if process.wait():
+                    reason = (folder / "log").read_text(errors="replace")[-4000:]
+                    raise ModelError(f"It could not be compiled for {self.target}:\n{reason}")
+        return [(folder / "code.o").read_bytes() for folder in folders]
 
     def _data(self, detector: Detector) -> bytes:
         module = ir.Module("model")
         data = data_variable(module, self._prefix, data_of(self._exportable(detector))[0])
         return object_file([module], self.target, self.target.processor.levels[-1], [], [data.name])
+
+
+def _start(job: Job, folder: Path, stack: ExitStack) -> subprocess.Popen[bytes]:
+    *_, target, level = job
+    settings = {
+        processor.OTHER_PROCESSOR: f"{target.processor.architecture},{level.features}",
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "NUMBA_BOUNDSCHECK": "0",
+    }
+    command = sys.executable, "-P", "-m", f"{__package__}.translation", folder / "code.o"
+    with TemporaryFile() as request, (folder / "log").open("wb") as log:
+        cloudpickle.dump(job, request)
+        request.seek(0)
+        process = subprocess.Popen(
+            command, stdin=request, stdout=log, stderr=log, env=os.environ | settings
+        )
+    stack.enter_context(process)
+    stack.callback(process.kill)
+    return process

@@ -9,9 +9,9 @@ import skimage.data
 from PIL import Image
 
 from brfkit.exporters.native.building import Build
-from brfkit.exporters.native.running import Library, detect_in_node, same_detections
+from brfkit.exporters.native.running import Library, detect_in_node
 from brfkit.exporters.native.targets import SYSTEM_OF_SUFFIX
-from brfkit.plugin import Bytes, Detector, PluginError
+from brfkit.plugin import Bytes, Detector, PluginError, same_detections
 
 _LEAST_RAW_SCORE = -1e9
 

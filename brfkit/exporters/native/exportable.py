@@ -5,19 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from brfkit.exporters.native.targets import Target
-from brfkit.plugin import BAND_CELLS, Arguments, Bytes, Detector, ModelError
-
-_GENEROUS, _FRUGAL = (BAND_CELLS, 8), (500, 64)
-"""`band_cells` and `cells_a_candidate`. An operating system spends no memory on pages that are
-never touched, but a microcontroller does."""
+from brfkit.plugin import Arguments, Bytes, Detector, ModelError
 
 
 class Exportable(NamedTuple):
     """channels: of the model's pyramid. steps: of its pipeline.
 
     is_oriented, has_heading: whether boxes have an angle, and whether it tells head from tail.
-    band_cells, cells_a_candidate: the least workspace has bands of at most this many cells, and
-        room for at most one candidate in this many cells.
+    is_frugal: whether it is for a microcontroller, where every byte of workspace counts.
     most_bytes: the largest array that the target can address.
     """
 
@@ -26,8 +21,7 @@ class Exportable(NamedTuple):
     steps: int
     is_oriented: bool
     has_heading: bool
-    band_cells: int
-    cells_a_candidate: int
+    is_frugal: bool
     most_bytes: int
     no_bytes: Bytes = np.empty(0, np.uint8)
 
@@ -50,7 +44,7 @@ def exportable(
         detector.runner.steps,
         orientation != "none",
         orientation == "heading",
-        *(_FRUGAL if target.system == "none" else _GENEROUS),
+        target.system == "none",
         2 ** (target.pointer_bits - 1) - 1,
     )
 

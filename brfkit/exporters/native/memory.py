@@ -11,13 +11,36 @@ from brfkit.plugin import BAND_CELLS, Octaves, jitable, octaves_bytes, pipeline
 compiled_workspace_needs = pipeline.compiled_workspace_needs
 capacity_within, Request = pipeline.capacity_within, pipeline.Request
 
-_LEAST_BAND_CELLS, _LEAST_CANDIDATES = 500, 128
+_LEAST_BAND_CELLS, _LEAST_CANDIDATES = 400, 128
 _MOST_SCRATCH, _MOST_CANDIDATES = 2**31, 2**28
 """Kernels count within a band, and among candidates, in 32 bits."""
 
-_FULL_BANDS_FROM, _FULL_SHARE_FROM = 2**17, 2**20
-"""Bands and the room for candidates grow with the square of a search's cells over these, so that a
-small frame needs very little. A band's cells, or the candidates, are cells * cells / this."""
+
+@jitable
+def _least_band_cells(own: Exportable, cells: int) -> int:
+    """It grows with the square of the search, so that only small frames have small bands."""
+    if own.is_frugal:
+        return _LEAST_BAND_CELLS
+    return min(max(min(cells, BAND_CELLS * 2) ** 2 >> 17, _LEAST_BAND_CELLS), BAND_CELLS)
+
+
+@jitable
+def _least_capacity(own: Exportable, pixels: int, cells: int) -> int:
+    """The candidates to allow for.
+
+    On real images, a cascade that has the last word passes up to one window in 100 cells, and one
+    in front of a verifier up to one in 2. An operating system spends nothing on memory that is
+    never touched, so only microcontrollers and small frames are held close to that.
+    """
+    has_verifier = own.model.verifier is not None
+    if own.is_frugal:
+        allowed = cells // (8 if has_verifier else 128)
+    elif has_verifier:
+        allowed = 2**16 + cells // 4
+    else:
+        allowed = min(min(max(pixels, cells), MAX_PIXELS) ** 2 >> 20, 2**14 + cells // 4)
+    windows = cells * len(own.model.program.views)
+    return min(_LEAST_CANDIDATES + min(allowed, windows), _MOST_CANDIDATES)
 
 
 @jitable
@@ -44,13 +67,11 @@ def plan_memory(own: Exportable, height: int, width: int, given: int) -> tuple[i
         return 0, 0, 0
     roomy_cells = BAND_CELLS
     scratch, cells = _needs(own, height, width, roomy_cells, 0)
-    square = min(cells, _MOST_CANDIDATES) ** 2
-    band_cells = min(max(square // _FULL_BANDS_FROM, _LEAST_BAND_CELLS), own.band_cells)
-    capacity = _LEAST_CANDIDATES + min(square // _FULL_SHARE_FROM, cells // own.cells_a_candidate)
-    capacity, pixel_bytes = (
-        min(capacity, _MOST_CANDIDATES),
-        octaves_bytes(own.channels, height, width),
+    band_cells, capacity = (
+        _least_band_cells(own, cells),
+        _least_capacity(own, height * width, cells),
     )
+    pixel_bytes = octaves_bytes(own.channels, height, width)
     least = pixel_bytes + _needs(own, height, width, band_cells, capacity)[0]
     if scratch >= _MOST_SCRATCH or least > own.most_bytes:
         return 0, 0, 0

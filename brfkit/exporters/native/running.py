@@ -85,13 +85,3 @@ def detect_in_node(
         )
         for found in json.loads(result.stdout)
     ]
-
-
-def same_detections(first: Detections, second: Detections) -> bool:
-    """The same count and labels, boxes and corners within 0.01 px, and scores within 1e-5."""
-    return (
-        np.array_equal(first.labels, second.labels)
-        and np.allclose(first.boxes, second.boxes, rtol=0, atol=0.01)
-        and np.allclose(first.corners, second.corners, rtol=0, atol=0.01)
-        and np.allclose(first.scores, second.scores, rtol=0, atol=1e-5)
-    )

@@ -96,5 +96,5 @@ def _forward(
 
 if __name__ == "__main__":
     gc.disable()  # It would take a sixth of the time, and the process is short-lived.
-    # The job comes straight from the exporting process, through a pipe.
+    # The job comes straight from the exporting process, and never from a user's file.
     Path(sys.argv[1]).write_bytes(translate(*pickle.load(sys.stdin.buffer)))
