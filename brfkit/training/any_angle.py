@@ -15,7 +15,7 @@ from brfkit.support.oriented import boxes_around
 
 _OBJECTS, _MOST_COPIES = 2000, 12
 """Each image is copied until there are this many objects, but no more often than this."""
-_MEGAPIXELS = 60
+_MEGAPIXELS = 100
 """The copies are kept in memory, so this bounds how many there are."""
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 
