@@ -93,6 +93,9 @@ class Keys:
                 example.labels,
                 example.ignored.tolist(),
                 example.is_crop,
+                example.partial,
+                example.rejected.tolist(),
+                [None if points is None else points.tolist() for points in example.outlines],
             ]
             for example in data
         ]

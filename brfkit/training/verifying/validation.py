@@ -3,12 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from brfkit.datasets.example import Example
 from brfkit.evaluation.matching import match
+from brfkit.model.calibration import Calibration
 from brfkit.runtime.outcomes import Findings
-from brfkit.training.calibration.calibrate import HeldOut
+from brfkit.training.calibration.calibrate import HeldOut, calibrate
+from brfkit.training.settings import ValidationSettings
+
+_TRUSTED_OBJECTS = 10
+"""With this many held-out objects, a class's own F1 counts as much as that of all classes."""
 
 
 class Validation(NamedTuple):
@@ -43,6 +49,22 @@ class Validation(NamedTuple):
             sum(own.objects for own in self.held_out),
             self.held_out[0].megapixels,
         )
+
+    def calibrations(self, settings: ValidationSettings) -> tuple[Calibration, ...]:
+        """The logits of all classes mean the same, so one fit serves them all.
+
+        A threshold is half the best F1. So it is lower for a hard class, as far as that class has
+        held-out objects enough to show that it is hard.
+        """
+        shared, overall = calibrate(self.pooled, settings)[0], self.pooled.curve().best_f1()
+
+        def threshold(own: HeldOut) -> float:
+            lead = (
+                (own.curve().best_f1() - overall) * own.objects / (own.objects + _TRUSTED_OBJECTS)
+            )
+            return max(shared.threshold + lead / 2, shared.threshold / 4)
+
+        return tuple(attrs.evolve(shared, threshold=threshold(own)) for own in self.held_out)
 
     @property
     def average_precision(self) -> float:

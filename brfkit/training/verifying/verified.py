@@ -10,7 +10,7 @@ from brfkit.datasets.dataset import Dataset, Example
 from brfkit.errors import PluginError
 from brfkit.model.verification import Network, Orientation
 from brfkit.runtime.detector import Detector
-from brfkit.training.calibration.calibrate import calibrate, figures_at
+from brfkit.training.calibration.calibrate import figures_at
 from brfkit.training.calibration.folds import folds_to_validate
 from brfkit.training.geometry import Geometry
 from brfkit.training.run import Run
@@ -102,8 +102,7 @@ class Verified:
         refitted = checked(verifier.refit(task, self.networks), task, run.spec)
         detector = proposer.with_networks_replaced(self.networks, refitted)
 
-        # The logits of all classes mean the same, and one class alone has too few objects to fit.
-        calibration, _ = calibrate(self.validation.pooled, run.spec.validation)
+        calibrations = self.validation.calibrations(run.spec.validation)
         summaries = {
             label: {
                 "objects": objects,
@@ -111,11 +110,15 @@ class Verified:
                 "turned": bool(shares[~IS_MIRRORED][1:].max() >= COMMON),
                 "validation": figures_at(held_out, calibration) | {"folds": 1},
             }
-            for (label, objects), shares, held_out in zip(
-                data.counts().items(), self.source.symmetries, self.validation.held_out, strict=True
+            for (label, objects), shares, held_out, calibration in zip(
+                data.counts().items(),
+                self.source.symmetries,
+                self.validation.held_out,
+                calibrations,
+                strict=True,
             )
         }
-        return attrs.evolve(detector, calibrations=(calibration,) * len(data.labels)), summaries
+        return attrs.evolve(detector, calibrations=calibrations), summaries
 
 
 def checked(networks: Sequence[Network], task: VerifierTask, spec: Spec) -> Sequence[Network]:
