@@ -77,7 +77,14 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         remarks.append("mirror images do not count as this object.")
     if summary.get("turned"):
         remarks.append("quarter or half turns of it count as this object too.")
-    if not summary["validation"]["objects"]:
+    if summary["validation"].get("folds") == 0:
+        remarks.append("one example leaves nothing to validate on.")
+    elif "partial_images" in summary:
+        remarks.append(
+            f"{summary['presumed']} unlabelled objects were presumed. Precision and false alarms "
+            "come only from fully labelled images."
+        )
+    elif not summary["validation"]["objects"]:
         remarks.append("the held-out images show none of it.")
     elif summary["validation"]["ap"] is None:
         checked = summary["validation"]["false_alarms_per_megapixel"] is not None

@@ -15,7 +15,6 @@ from brfkit.support.progress import Progress
 from brfkit.training.geometry import Geometry, learnt_by
 from brfkit.training.shapes import REACH
 from brfkit.training.spec import Spec
-from brfkit.training.train import MIN_OBJECTS
 from brfkit.training.window_choice import choose_geometries
 
 
@@ -49,7 +48,7 @@ def describe_dataset(data: Dataset, spec: Spec) -> dict[str, Any]:
             extent = sides(boxes)
             info["shorter_side"] = np.percentile(extent.min(axis=1), (0, 50, 100)).tolist()
             info["width_to_height"] = np.percentile(np.divide(*extent.T), (0, 50, 100)).tolist()
-        if len(boxes) >= MIN_OBJECTS:
+        if len(boxes):
             info |= _describe_views(choose_geometries(data, [label], spec), boxes)
         classes[label] = info
     return {

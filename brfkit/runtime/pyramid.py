@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from brfkit.kernels.workspace import take
+from brfkit.kernels.workspace import ALIGNMENT
 from brfkit.runtime.octaves import (
     Octaves,
     Picture,
@@ -78,11 +78,14 @@ class Pyramid:
     def _allocate(self, channels: int, height: int, width: int, finest: int) -> None:
         self.channels, self.height, self.width = channels, height, width
         size = octaves_bytes(channels, height >> finest, width >> finest)
-        rest = np.empty(size, np.uint8)
-        self.octaves, self._halvings = Octaves(rest, channels, height, width, finest), []
+        memory = np.empty(size, np.uint8)
+        self.octaves, self._halvings = Octaves(memory, channels, height, width, finest), []
+        # The places that `take` gives, without its cost in Python for each of thousands of crops.
+        start = -memory.ctypes.data % ALIGNMENT
         for number in range(finest, min(height, width).bit_length()):
-            pixels, rest = take(rest, (channels, height >> number, width >> number), np.uint8)
-            self._halvings.append(pixels)
+            shape = channels, height >> number, width >> number
+            self._halvings.append(pixels := np.ndarray(shape, np.uint8, memory, start))
+            start += pixels.size + -pixels.size % ALIGNMENT
 
     def _halve(self, max_scale: float) -> None:
         fill_other_octaves(self.octaves)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from functools import partial
 from itertools import chain
 
 import attrs
@@ -58,15 +59,21 @@ def train(
     geometries = {label: choose_geometries(seen, [label], spec) for label in data.labels}
     proposing = proposing_geometries(seen, spec) if spec.verifier.takes_candidates else []
     views = [*chain(*geometries.values()), *proposing]
-    store = ImageStore.for_views(data, views, spec.scan.levels_per_octave, tones)
-    run = Run.start(spec, store, seed, threads, progress)
-    if any_angle:
-        # Copies of one image share its fold.
-        store = ImageStore.for_views(turned, views, spec.scan.levels_per_octave, tones)
-        run = attrs.evolve(run, store=store, folds=[run.folds[index] for index in sources])
+    store_of = partial(
+        ImageStore.for_views,
+        geometries=views,
+        levels_per_octave=spec.scan.levels_per_octave,
+        tones=tones,
+    )
 
     # BLAS's own threads gain nothing at these sizes, and stall for seconds on a busy machine.
     with threadpool_limits(1, "blas"):
+        run = Run.start(spec, store_of(data), seed, threads, progress)
+        if any_angle:
+            # Copies of one image share its fold.
+            run = attrs.evolve(
+                run, store=store_of(turned), folds=[run.folds[index] for index in sources]
+            )
         detector, classes, reason = train_the_better(run, geometries, proposing, any_angle)
         note_missing_labels(run, geometries, classes)
     summary = {"images": len(data), "classes": classes, "left_out": left_out, "verifier": reason}

@@ -42,7 +42,7 @@ def test_figures_are_those_of_train_and_measure(study, folder):
     model.save(folder / "model.brf")
     test = brfkit.read_dataset(folder / "test")
     found = [model.detect(example.image, 0, 30, 34) for example in test]
-    hits = [model.search(example.image)[0] for example in test]
+    hits = [model.find(example.image) for example in test]
     first, second, _, by_uiuc = read_csv(folder / "out/runs.csv")
     assert float(second["coco_ap"]) == brfkit.evaluate(model, test).overall.coco_ap
     expected = brfkit.measure(found, test, model.thresholds, 0.5, uiuc_similarity)

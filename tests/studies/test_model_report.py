@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import brfkit
+from brfkit.runtime.runner import Runner
 from brfkit.studies.measuring import Protocol
 from brfkit.studies.mistakes import mistakes
 from brfkit.studies.model_report import write_report
@@ -46,10 +47,10 @@ def test_mistakes_come_worst_first():
 
 
 def test_a_report_scans_each_image_once_and_times_a_few(detector, scenes, tmp_path, monkeypatch):
-    scans, steps, search = [], [], brfkit.Detector.search
+    scans, steps, search = [], [], Runner.run
     monkeypatch.setattr(
-        brfkit.Detector,
-        "search",
+        Runner,
+        "run",
         lambda *given, **named: scans.append(1) or search(*given, **named),
     )
     progress = brfkit.Progress()
