@@ -19,7 +19,7 @@ from brfkit.training.labels import TrainedLabel, train_label
 from brfkit.training.run import Run
 from brfkit.training.verifying.verified import Verified, held_out_fold
 
-_GOOD_ENOUGH = 0.96
+_GOOD_ENOUGH = 0.93
 """Above this AP a verifier has too little left to gain."""
 _WORTH_A_VERIFIER = 0.01
 _NOISE = 0.3

@@ -60,7 +60,7 @@ def calibrate(
         # Crops are tidier than objects in use, so a gap below their scores is shared out evenly.
         faint = np.percentile(curve.scores[curve.correct], _FAINT_PERCENTILE)
         midway = (faint + (false_alarms[0] if len(false_alarms) else 0)) / 2
-        threshold = min(threshold, float(calibration.scores(midway)))
+        threshold = min(threshold, float(calibration.scores(np.asarray(midway))))
     allowed = int(settings.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):
         gaps = curve.scores - false_alarms[allowed]
