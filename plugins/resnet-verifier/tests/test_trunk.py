@@ -51,7 +51,7 @@ def integer_maps(layers, patches):
         source = maps[layer.source]
         if isinstance(layer, Pooling):
             met = [values for _, values in taps(source, layer.kernel, layer.stride, layer.padding)]
-            maps.append(np.max(met, axis=0) if layer.mode == "max" else np.mean(met, axis=0))
+            maps.append(np.max(met, axis=0))
         else:
             sums = convolve(source, layer.weights, layer.stride, layer.padding) + layer.bias
             added = maps[layer.addend] * layer.addend_scale if layer.addend >= 0 else 0
@@ -59,17 +59,21 @@ def integer_maps(layers, patches):
     return maps
 
 
-def errors(path, channels):
-    """For each stage, the norm of the error over that of the map, on patches of a photograph."""
+def photograph(channels):
+    """Some squares of it in RGB or grey, and as brfkit's patches."""
     corners = np.random.default_rng(0).integers(180, size=(40, 2))
     rgb = np.array([astronaut()[::2, ::2][y : y + 69, x : x + 69] for y, x in corners], int)
     grey = (rgb @ [77, 150, 29] + 128 >> 8)[..., None]
     patches = np.concatenate([grey, rgb[..., [2, 0]] - grey + 256 >> 1], axis=3) >> 1
-    patches = patches[..., :channels].astype(np.uint8)
+    return rgb if channels == 3 else grey, patches[..., :channels].astype(np.uint8)
 
+
+def errors(path, channels):
+    """For each stage, the norm of the error over that of the map."""
+    pixels, patches = photograph(channels)
     trunk = Trunk(read_resnet(str(path), 3), patches[8:])
     maps = integer_maps(trunk.layers, patches[:8])
-    expected = float_stages(load_file(path), (rgb if channels == 3 else grey)[:8])
+    expected = float_stages(load_file(path), pixels[:8])
     return [
         np.linalg.norm(maps[stage.number] * stage.units - values) / np.linalg.norm(values)
         for stage, values in zip(trunk.stages, expected, strict=True)
@@ -79,6 +83,16 @@ def errors(path, channels):
 @pytest.mark.parametrize("channels", [1, 3])
 def test_integer_stages_match_floats(folder, channels):
     assert max(errors(folder / FILE_NAME, channels)) < 0.05
+
+
+def test_the_joined_map_holds_the_means_of_the_later_stages(folder):
+    _, patches = photograph(3)
+    trunk = Trunk(read_resnet(str(folder), 3), patches[:4])
+    maps = integer_maps(trunk.joined(4), patches[:4])
+    second, third = (maps[stage.number] for stage in trunk.stages[1:])
+    means = second.reshape(4, 4, 2, 4, 2, 128).mean(axis=(2, 4))
+    np.testing.assert_allclose(maps[-1][..., :128], (means * 2**0.5).clip(0, 127), atol=0.51)
+    np.testing.assert_array_equal(maps[-1][..., 128:], third)
 
 
 def test_the_hubs_weights_are_the_default_and_survive_rounding():

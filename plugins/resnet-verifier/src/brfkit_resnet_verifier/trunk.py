@@ -67,6 +67,29 @@ class Trunk:
                 latest = self._add_block(block, run, latest, units)
             self.stages.append(latest)
 
+    def joined(self, side: int) -> list[Layer]:
+        """The layers, and more that set the stages after the first side by side in one map.
+
+        Each is averaged down to side x side. No layer joins maps, so each stage is copied into its
+        own channels, and the map so far is added to it.
+        """
+        layers, first, addend = list(self.layers), 0, -1
+        width = sum(len(stage.units) for stage in self.stages[1:])
+        for stage in self.stages[1:]:
+            channels, shrink = len(stage.units), stage.values.shape[1] // side
+            copy = np.eye(channels, width, first) / shrink**2
+            weights = np.broadcast_to(copy, (shrink, shrink, channels, width))
+            options = {"stride": shrink, "source": stage.number, "addend": addend}
+            # Means stay below the peaks, so they can have finer steps.
+            step = shrink**-0.5
+            layers.append(
+                integer_convolution(
+                    weights, np.zeros(width), 1, step, None, addend_scale=1.0, **options
+                )
+            )
+            first, addend = first + channels, len(layers)
+        return layers
+
     def _add_block(self, block: Residual, run: "_Run", source: Map, units: Array) -> Map:
         addend, second = source.number, block.second
         if shortcut := block.shortcut:
