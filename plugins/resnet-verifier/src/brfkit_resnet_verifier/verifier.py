@@ -46,14 +46,13 @@ class ResNet18(Verifier):
         return max([quick, pretrained], [quick, pretrained, quick], key=task.average_precision)
 
     def refit(self, task: VerifierTask, networks: Sequence[Network]) -> Sequence[Network]:
-        quick, pretrained = networks[:2]
-        count = round(_REFIT_SHARE * self.examples)
+        quick, count = networks[0], round(_REFIT_SHARE * self.examples)
         # A look that only thins the candidates out needs less training than one that judges them.
         shown = self._quick_share(0.45 if networks[-1] is quick else 0.1)
-        tuned = {
-            quick: task.tune(quick, shown, [quick], strength=_REFIT_STRENGTH),
-            pretrained: task.tune(pretrained, _SHOWINGS * count, [quick], count, _REFIT_STRENGTH),
-        }
+        tuned = {quick: task.tune(quick, shown, [quick], strength=_REFIT_STRENGTH)}
+        for slow in networks:
+            if slow not in tuned:
+                tuned[slow] = task.tune(slow, _SHOWINGS * count, [quick], count, _REFIT_STRENGTH)
         return [tuned[network] for network in networks]
 
     def _quick_share(self, share: float) -> int:
