@@ -19,6 +19,13 @@ from benchmarks.measuring import heading, row, spread
 from tests.labelling.driver import Tab
 
 _REPEATS = 3
+_WAIT_FOR_PROPOSALS = """async () => {
+  const {state} = await import('./state.js');
+  while (!state.offered.model) {
+    if (state.status.learning.error) throw new Error(state.status.learning.error);
+    await new Promise((wake) => setTimeout(wake, 20));
+  }
+}"""
 _WATCH_FRAMES = """() => {
   window.frameTimes = [];
   const note = (time) => frameTimes.push(time) && requestAnimationFrame(note);
@@ -76,9 +83,9 @@ def _first_proposals(browser: Browser, example: brfkit.Example) -> float:
             tab.draw(first, new_class=label)
             tab.page.keyboard.down("Shift")
             tab.draw(second)
-            with tab.page.expect_response("**/proposals"):
-                tab.draw(third)
-                start = time.perf_counter()
+            start = time.perf_counter()
+            tab.draw(third)
+            tab.page.evaluate(_WAIT_FOR_PROPOSALS)
             tab.settle()
             return time.perf_counter() - start
 

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from brfkit.errors import BrfkitError
 from brfkit.labelling.answers import describe_folder, describe_image, describe_status, without_root
 from brfkit.labelling.background import Background
-from brfkit.labelling.shapes import Edit
+from brfkit.labelling.shapes import Edit, class_name
 
 _PAGE = Path(__file__).with_name("page")
 _MEDIA_TYPES = {
@@ -108,6 +108,14 @@ def _routes(background: Background) -> Blueprint:
         side = _THUMBNAIL_SIDE if kind == "thumbnail" else None
         content, media_type = session.folder.for_browser(index, side)
         return Response(content, mimetype=media_type)
+
+    @routes.post("/api/rename")
+    def rename() -> dict[str, Any]:
+        names = request.get_json()
+        if not (isinstance(names, list) and len(names) == 2):
+            abort(400)
+        session.rename(class_name(names[0]), class_name(names[1]))
+        return {"clock": session.clock}
 
     @routes.post("/api/model")
     def save_model() -> dict[str, Any]:

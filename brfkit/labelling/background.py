@@ -64,12 +64,11 @@ class Background:
 
     def run(self) -> None:
         """Read the folder's labels, and then keep the proposals up to date until `stop`."""
-        session = self.session
-        if not session.loaded.is_set():
-            session.load()
-        if not session.has_news:
+        if not self.session.loaded.is_set():
+            self.session.load()
+        if not self.session.has_news:
             self.warming.run(warm_up)
-        looked_at = _LEAST_LOOK_AHEAD
+        session, looked_at = self.session, _LEAST_LOOK_AHEAD
         while not self._stopping.is_set():
             if session.has_news and looked_at >= _LEAST_LOOK_AHEAD:
                 self.learning.run(session.learn)

@@ -10,6 +10,7 @@ from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.documents import read_json
 from brfkit.datasets.layout import CORRECTIONS, written_path
 from brfkit.datasets.read import read_dataset
+from brfkit.datasets.splits import usual_splits_in
 from brfkit.errors import DataError
 from brfkit.labelling.folder import ImageFolder
 from brfkit.labelling.shapes import Edit, ImageLabels
@@ -41,7 +42,13 @@ class SavedWork:
         root = self.folder.root
         self._places = {root / CORRECTIONS: root} | correction_folders(root)
         indices = {str(path): index for index, path in enumerate(self.folder.paths)}
-        for split, data in _splits(root).items():
+        splits = _splits(root)
+        if splits.keys() - {None}:
+            folders = (name.rpartition("/")[0] for name in self.folder.names)
+            self.held_out = {
+                i for i, each in enumerate(folders) if usual_splits_in(each) - {"train"}
+            }
+        for split, data in splits.items():
             # That some images are not labelled yet is no news here.
             self.problems += [each for each in data.problems if "not labelled and left" not in each]
             for example in data:

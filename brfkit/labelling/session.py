@@ -4,9 +4,10 @@ import heapq
 import os
 import threading
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import NamedTuple
 
+import attrs
 import numpy as np
 
 from brfkit.errors import DataError
@@ -34,16 +35,17 @@ class Guess(NamedTuple):
 class Session:
     """Any thread may ask and edit. One thread calls `load`, and then `learn` and `look_ahead`.
 
-    model: how many proposing models there have been.
+    model: the number of the model that proposes, or 0 while there is none.
     clock: rises whenever the labels or the proposals of an image change.
     """
 
     def __init__(self, folder: str | os.PathLike[str], threads: int | None = None) -> None:
         self.folder, self.threads = ImageFolder(folder), threads
         self.work = SavedWork(self.folder)
-        self.model = self.clock = 0
+        self.model = self.clock = self._renamings = 0
         self.loaded = threading.Event()
         self._proposer: Proposer | None = None
+        self._model_numbers = count(1)
         self._learnt_revision = 0
         self._guesses: dict[int, Guess] = {}
         self._unseen: dict[int, Proposals] = {}
@@ -68,6 +70,20 @@ class Session:
         self.work.save(index, edit)
         self._note_change(index)
 
+    def rename(self, old: str, new: str) -> None:
+        """Rename a class, one image at a time. If that is cut short, doing it again resumes it."""
+        self.loaded.wait()
+        for index, labels in self.work.labelled().items():
+            if named := tuple(shape for shape in labels.shapes if shape.label == old):
+                self.edit(index, Edit(tuple(attrs.evolve(s, label=new) for s in named), named))
+        # Proposals that were made under the old name must not bring it back.
+        with self._lock:
+            self._proposer, self.model, self._renamings = None, 0, self._renamings + 1
+            self._learnt_revision = -1
+            stale, self._guesses, self._unseen = self._guesses, {}, {}
+            for index in stale:
+                self._note_change(index)
+
     def propose(self, index: int) -> None:
         """Bring the image's proposals up to date with the newest model."""
         with self._lock:
@@ -75,7 +91,7 @@ class Session:
         if proposer and self.guess(index).model < model:
             proposals = proposer.propose(self.folder.pixels(index), self.threads)
             with self._lock:
-                if self.guess(index).model < model:
+                if self._proposer and self.guess(index).model < model:
                     self._guesses[index] = Guess(model, proposals, proposals, 0)
                     if index not in proposer.seen:
                         self._unseen[index] = proposals
@@ -89,13 +105,13 @@ class Session:
         with self._lock:
             return self.clock, [index for index, at in self._changed_at.items() if at > clock]
 
-    def upcoming(self, count: int) -> list[int]:
+    def upcoming(self, most: int) -> list[int]:
         """Unfinished images: those that the model is least sure of, and then others by name."""
         with self._lock:
             doubts = {index: guess.doubt for index, guess in self._guesses.items()}
-        doubtful = heapq.nlargest(count, filter(self._is_open, doubts), key=doubts.__getitem__)
+        doubtful = heapq.nlargest(most, filter(self._is_open, doubts), key=doubts.__getitem__)
         others = (index for index in range(len(self.folder)) if index not in doubts)
-        return list(islice(chain(doubtful, filter(self._is_open, others)), count))
+        return list(islice(chain(doubtful, filter(self._is_open, others)), most))
 
     def accuracy(self) -> Tally:
         return recent_accuracy(self._unseen, self.work.labelled())
@@ -113,7 +129,7 @@ class Session:
     def learn(self, progress: Progress) -> None:
         """Train a new proposing model. If that raises BrfkitError, the former one stays."""
         is_first, self._learnt_revision = not self._learnt_revision, self.work.revision
-        labelled = self.training_labels()
+        renamings, labelled = self._renamings, self.training_labels()
         # Earlier work gives an estimate of accuracy too, if the first model leaves some of it out.
         finished = [index for index, labels in labelled.items() if labels.finished and is_first]
         if withheld := finished[3::4][:JUDGED_IMAGES]:
@@ -121,7 +137,9 @@ class Session:
         rest = {index: labels for index, labels in labelled.items() if index not in withheld}
         proposer = Proposer.trained(self.folder, rest, self.threads, progress)
         with self._lock:
-            self._proposer, self.model = proposer, self.model + 1
+            if renamings != self._renamings:
+                return
+            self._proposer, self.model = proposer, next(self._model_numbers)
         for index in withheld:
             with suppress(DataError):
                 self.propose(index)

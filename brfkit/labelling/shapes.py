@@ -37,6 +37,14 @@ class Shape:
     outline: tuple[float, ...] = attrs.field(default=(), converter=_rounded, eq=False)
 
 
+def class_name(typed: object) -> str:
+    """The name as a reader will give it back."""
+    name = unicodedata.normalize("NFC", typed.strip()) if isinstance(typed, str) else ""
+    if name in ("", *_RESERVED_NAMES):
+        raise DataError(f"A class cannot be called {reprlib.repr(typed)}.")
+    return name
+
+
 def boxes_of(shapes: Iterable[Shape]) -> Floats:
     return np.array([shape.box for shape in shapes], float).reshape(-1, 4)
 
@@ -64,7 +72,7 @@ class Edit:
         except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
             raise DataError(f"{reprlib.repr(content)} is not an edit.") from None
         for shape in add:
-            _check_new(shape)
+            _check_size(shape)
         return cls(add, remove, finished)
 
 
@@ -126,7 +134,7 @@ def _box_and_outline(box: Floats, outline: Floats | None) -> tuple[Any, Any]:
 
 def _shape(content: Any) -> Shape:
     kind = content["kind"]
-    label = "" if kind == "rejected" else unicodedata.normalize("NFC", content["label"].strip())
+    label = "" if kind == "rejected" else class_name(content["label"])
     shape = Shape(kind, label, content["box"], content.get("outline", ()))
     in_range = all(abs(value) < MAX_NUMBER for value in shape.box + shape.outline)
     if kind not in get_args(Kind) or len(shape.box) != 4 or len(shape.outline) % 2 or not in_range:
@@ -134,10 +142,8 @@ def _shape(content: Any) -> Shape:
     return shape
 
 
-def _check_new(shape: Shape) -> None:
+def _check_size(shape: Shape) -> None:
     x1, y1, x2, y2 = shape.box
     # Readers take coordinates that are all within 1 for fractions of the image.
     if shape.kind != "ignored" and not (x1 < x2 and y1 < y2 and max(x2, y2) > 1):
         raise DataError(f"The box {shape.box} is too small.")
-    if shape.kind != "rejected" and shape.label in ("", *_RESERVED_NAMES):
-        raise DataError(f"A class cannot be called {shape.label!r}.")

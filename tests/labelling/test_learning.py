@@ -54,6 +54,14 @@ def test_earlier_labels_give_an_estimate_and_are_then_all_learnt(tmp_path):
     session.learn(brfkit.Progress())
     assert session.accuracy() == estimate and not session.has_news
 
+    session.edit(0, Edit(remove=session.work[0].shapes, finished=False))
+    session.propose(0)
+    assert set(session.guess(0).unanswered.labels) == {"face"}
+    session.rename("face", "smiley")
+    session.propose(0)
+    assert not len(session.guess(0).unanswered) and session.has_news
+    assert brfkit.read_dataset(tmp_path).counts() == {"smiley": 42}
+
 
 def test_accuracy_counts_likely_proposals_on_finished_images():
     shapes = (

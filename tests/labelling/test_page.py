@@ -84,6 +84,11 @@ def test_boxes_are_drawn_changed_and_undone(photos, serve, open_tab):
     tab.drag((240, 130), (200, 110))
     saved([30, 25, 90, 100, 200, 110, 240, 130], ["nut", "bolt"])
 
+    tab.page.click("#rename-class")
+    tab.name_class("screw")
+    expect(tab.page.locator(".class .name")).to_have_text(["nut", "screw"])
+    saved([30, 25, 90, 100, 200, 110, 240, 130], ["nut", "screw"])
+
 
 def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
     monkeypatch.setattr(background, "train", partial(brfkit.train, spec=QUICK))

@@ -56,9 +56,11 @@ def test_outlines_and_ignore_regions_survive_an_edit(photos):
 def test_test_images_are_shown_but_not_learnt_from(tmp_path):
     for split in "test", "train":
         write_coco(SCENES, tmp_path / split)
+    Image.new("L", (80, 80)).save(tmp_path / "test" / "unlabelled.png")
     session = opened(tmp_path)
-    assert len(session.work.labelled()) == 16
-    assert sorted(session.training_labels()) == list(range(8, 16))
+    session.edit(8, adding(BOX))
+    assert len(session.work.labelled()) == 17
+    assert sorted(session.training_labels()) == list(range(9, 17))
 
 
 def test_images_with_one_stem_keep_their_own_labels(photos):

@@ -1,12 +1,12 @@
 // What a person can do, whether with the mouse or the keyboard.
 
-import {$} from './dom.js';
+import {addNamedClass} from './naming.js';
 import {isLargeEnough, keyOf, moved, resized, withBox} from './geometry.js';
 import {openImage} from './loading.js';
 import {save} from './saving.js';
 import {
-  addClass, allShapes, awaitsProposals, changed, finishedCount, isFinished, labelledShapes,
-  selectedShape, shownProposals, state, upcoming,
+  allShapes, awaitsProposals, changed, isFinished, labelledShapes, selectedShape,
+  shownProposals, state, upcoming,
 } from './state.js';
 import {reveal} from './viewport.js';
 
@@ -55,7 +55,7 @@ export async function draw(box) {
   const {index} = state;
   if (!state.activeClass) {
     state.dragged = {key: null, shape: {kind: 'object', label: '', box}};
-    await askForClass('What is in this box?');
+    await addNamedClass('What is in this box?');
     state.dragged = null;
     changed();
   }
@@ -126,19 +126,5 @@ export function chooseClass(label) {
   state.activeClass = label;
   const shape = selectedShape();
   if (shape && shape.kind !== 'rejected') change(shape, {label});
-  changed();
-}
-
-export async function askForClass(question) {
-  const dialog = $('naming');
-  $('naming-title').textContent = question;
-  $('class-name').value = dialog.returnValue = '';
-  $('naming-warning').hidden = !finishedCount();
-  dialog.showModal();
-  await new Promise((resolve) => dialog.addEventListener('close', resolve, {once: true}));
-  document.activeElement.blur();
-  if (!dialog.returnValue) return;
-  state.activeClass = $('class-name').value.trim().normalize('NFC');
-  addClass(state.activeClass);
   changed();
 }

@@ -46,6 +46,9 @@ function hint() {
   if (missing > 0) return `Draw ${missing} more, here or on another image, and brfkit starts proposing.`;
   if (!status.model) return 'brfkit is learning from your boxes. You can keep drawing.';
   if (awaitsProposals()) return 'Looking for objects…';
+  if (!objectCount() && state.offered.proposals.length) {
+    return 'Nothing here is certain enough to propose. Draw the objects, or slide Proposals towards More.';
+  }
   return 'Draw any object that has no box yet. When all have one, finish the image.';
 }
 

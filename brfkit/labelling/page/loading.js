@@ -75,7 +75,7 @@ async function poll() {
 
 function takeStatus(status) {
   state.status = status;
-  for (const [name] of status.classes) addClass(name);
+  if (status.clock >= state.renamedAt) status.classes.forEach(([name]) => addClass(name));
   for (const row of status.changed) state.rows.set(row.index, row);
   const hasChanged = status.changed.some((row) => row.index === state.index);
   if (hasChanged && status.clock > (state.saved?.clock ?? 0)) loadLabels();

@@ -1,13 +1,16 @@
 // The classes, and how the model is doing.
 
-import {askForClass, chooseClass} from './actions.js';
+import {chooseClass} from './actions.js';
 import {post} from './api.js';
 import {$, element, plural, setChildren, setText} from './dom.js';
+import {addNamedClass, renameActiveClass} from './naming.js';
 import {changed, colourOf, onChange, state, totalObjects} from './state.js';
 
 const FEW_OBJECTS = 30;
 
 function showClasses() {
+  $('rename-class').hidden = !state.activeClass;
+  $('rename-class').disabled = state.pending.length > 0;
   const counts = new Map(state.status.classes);
   const rows = state.classes.map((name) => [name, counts.get(name) ?? 0, name === state.activeClass]);
   setChildren($('classes'), rows, ([name, count, isActive], position) => {
@@ -64,8 +67,8 @@ function showProblems() {
 
 [showClasses, showLearning, showAccuracy, showModel, showProblems].forEach(onChange);
 
-$('add-class').onclick = () => askForClass('Name the new class');
-$('cancel-naming').onclick = () => $('naming').close();
+$('add-class').onclick = () => addNamedClass('Name the new class');
+$('rename-class').onclick = renameActiveClass;
 // If the server has gone, the next poll says so.
 $('save-model').onclick = () => post('model').catch(() => {});
 $('amount').oninput = ({target}) => {

@@ -25,6 +25,7 @@ export const state = {
 
   classes: [],
   activeClass: null,
+  renamedAt: 0, // the server's clock, before which a status may list a class by its old name
   leastConfidence: LIKELY,
   selected: null, // the key of a shape
   hovered: null,
