@@ -8,17 +8,18 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+import brfkit
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import BrfkitError, DataError
 from brfkit.labelling.proposer import warm_up
 from brfkit.labelling.session import Session
-from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
-from brfkit.training.train import train
 
 _LEAST_LOOK_AHEAD = 6
 """Images that each model ranks, however soon the labels change again."""
 _IDLE_SECONDS = 0.03
+_OPENING_SECONDS = 0.7
+"""The page has the interpreter to itself for this long, while it opens."""
 
 
 class Task(Progress):
@@ -67,7 +68,7 @@ class Background:
         if not self.session.loaded.is_set():
             self.session.load()
         if not self.session.has_news:
-            self.warming.run(warm_up)
+            self.warming.run(self._warm_up)
         session, looked_at = self.session, _LEAST_LOOK_AHEAD
         while not self._stopping.is_set():
             if session.has_news and looked_at >= _LEAST_LOOK_AHEAD:
@@ -89,6 +90,10 @@ class Background:
                 self.saving.running = True
                 threading.Thread(target=self.saving.run, args=[self._save], daemon=True).start()
 
+    def _warm_up(self, progress: Progress) -> None:
+        if not self._stopping.wait(_OPENING_SECONDS):
+            warm_up(progress)
+
     def _save(self, progress: Progress) -> None:
         self.model_file = None
         detector, root = full_model(self.session, progress), self.session.folder.root
@@ -98,7 +103,7 @@ class Background:
         self.model_file = file
 
 
-def full_model(session: Session, progress: Progress) -> Detector:
+def full_model(session: Session, progress: Progress) -> "brfkit.Detector":
     """What `brfkit train` makes of the folder, less the images that cannot be read."""
     session.loaded.wait()
     labelled, examples = session.training_labels(), []
@@ -106,4 +111,4 @@ def full_model(session: Session, progress: Progress) -> Detector:
         with suppress(DataError):
             height, width = session.folder.pixels(index).shape[:2]
             examples.append(labelled[index].example(session.folder.paths[index], (height, width)))
-    return train(Dataset.of(examples), threads=session.threads, progress=progress)
+    return brfkit.train(Dataset.of(examples), threads=session.threads, progress=progress)

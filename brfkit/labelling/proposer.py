@@ -6,17 +6,16 @@ from itertools import chain, zip_longest
 import attrs
 import numpy as np
 
+# Training is reached through `brfkit`, which imports it on first use, after the page has opened.
+import brfkit
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import DataError
 from brfkit.labelling.folder import ImageFolder
 from brfkit.labelling.proposals import Proposals
 from brfkit.labelling.shapes import ImageLabels, Shape
-from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Bytes
 from brfkit.support.boxes import sides
 from brfkit.support.progress import Progress
-from brfkit.training.spec import Spec, load_spec
-from brfkit.training.train import train
 
 BOXES_TO_START = 3
 _MOST_IMAGES, _MOST_PIXELS, _MOST_BOXES = 40, 100e6, 1500
@@ -30,7 +29,7 @@ _ROOM_ABOVE = 2.5
 class Proposer:
     """seen: the images that it has learnt from. max_size: as in `Detector.detect`."""
 
-    detector: Detector
+    detector: "brfkit.Detector"
     seen: frozenset[int]
     max_size: float
 
@@ -59,7 +58,7 @@ class Proposer:
             ):
                 break
         data = Dataset.of(examples[index] for index in sorted(examples))
-        detector = train(data, _quick_spec(box_count), threads=threads, progress=progress)
+        detector = brfkit.train(data, _quick_spec(box_count), threads=threads, progress=progress)
         largest = max(sides(each.boxes[~each.ignored]).min(axis=1).max(initial=0) for each in data)
         least = max(view.min_size for view in detector.views)
         return cls(detector, frozenset(examples), max(_ROOM_ABOVE * float(largest), least))
@@ -77,16 +76,16 @@ def warm_up(progress: Progress) -> None:
         pixels[y + 3 : y + 21, x + 3 : x + 21] += 150
     shapes = tuple(Shape("object", "square", (x, y, x + 24, y + 24)) for x, y in corners)
     data = Dataset.of([ImageLabels(shapes).example(pixels, (96, 160))])
-    spec = load_spec(_quick_spec(0), {"samples.positives": 100, "samples.negatives": 100})
-    detector = train(data, spec, threads=1, progress=progress)
+    spec = brfkit.load_spec(_quick_spec(0), {"samples.positives": 100, "samples.negatives": 100})
+    detector = brfkit.train(data, spec, threads=1, progress=progress)
     for image in pixels, pixels[:, :, 0]:
         detector.detect(image, 0)
 
 
-def _quick_spec(boxes: int) -> Spec:
+def _quick_spec(boxes: int) -> "brfkit.Spec":
     """The first model must come at once. Later ones replace one that works, and can take longer."""
     samples = int(np.clip(10 * boxes, 600, 2000))
-    return load_spec(
+    return brfkit.load_spec(
         {
             "learner": {"rows": samples, "candidates": 128},
             "booster": {"learners": samples // 6},
