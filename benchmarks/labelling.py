@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -72,7 +73,9 @@ def _work_through(session: Session, objects: Sequence[list[Shape]]) -> Iterator[
             is_between_images = session.work[index].is_blank
             is_due = not learnt_from or (is_between_images and boxes >= _GROWTH * learnt_from)
             if session.has_news and is_due:
-                session.learn(brfkit.Progress())
+                # As on the page, labelling goes on if there is too little to learn from.
+                with suppress(brfkit.DataError):
+                    session.learn(brfkit.Progress())
                 learnt_from = boxes
                 for _ in range(_LOOK_AHEAD):
                     session.look_ahead()
