@@ -56,6 +56,13 @@ class Proposals:
     def likely(self) -> "Proposals":
         return self[self.confidences >= LIKELY]
 
+    def with_few_likely(self, most: int) -> "Proposals":
+        """The same, with all but the best `most` made less than likely."""
+        confidences = self.confidences.copy()
+        if len(self.likely()) > most:
+            confidences[most:] *= 0.99 * LIKELY / confidences[most]
+        return attrs.evolve(self, confidences=confidences)
+
     def unanswered(self, labels: ImageLabels) -> "Proposals":
         """Those that a person has not yet boxed, rejected or ruled out by finishing the image."""
         if labels.finished:

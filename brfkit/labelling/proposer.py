@@ -23,15 +23,22 @@ _MOST_IMAGES, _MOST_PIXELS, _MOST_BOXES = 40, 100e6, 1500
 _RECENT_IMAGES = 8
 _ROOM_ABOVE = 2.5
 """Proposals may be this many times the size of the largest labelled box."""
+_ROOM_FOR_MORE = 8
+"""An image shows this many times the boxes of the fullest labelled one, at most. A threshold that
+was chosen from a handful of boxes can let hundreds through."""
 
 
 @attrs.frozen(eq=False)
 class Proposer:
-    """seen: the images that it has learnt from. max_size: as in `Detector.detect`."""
+    """seen: the images that it has learnt from. max_size: as in `Detector.detect`.
+
+    most_likely: how many proposals on one image may count as likely.
+    """
 
     detector: "brfkit.Detector"
     seen: frozenset[int]
     max_size: float
+    most_likely: int
 
     @classmethod
     def trained(
@@ -61,11 +68,14 @@ class Proposer:
         detector = brfkit.train(data, _quick_spec(box_count), threads=threads, progress=progress)
         largest = max(sides(each.boxes[~each.ignored]).min(axis=1).max(initial=0) for each in data)
         least = max(view.min_size for view in detector.views)
-        return cls(detector, frozenset(examples), max(_ROOM_ABOVE * float(largest), least))
+        max_size = max(_ROOM_ABOVE * float(largest), least)
+        most_likely = _ROOM_FOR_MORE * max(len(each.boxes) for each in data)
+        return cls(detector, frozenset(examples), max_size, most_likely)
 
     def propose(self, pixels: Bytes, threads: int | None) -> Proposals:
         found = self.detector.detect(pixels, 0, max_size=self.max_size, threads=threads)
-        return Proposals.of(found, self.detector.thresholds, (pixels.shape[0], pixels.shape[1]))
+        size = pixels.shape[0], pixels.shape[1]
+        return Proposals.of(found, self.detector.thresholds, size).with_few_likely(self.most_likely)
 
 
 def warm_up(progress: Progress) -> None:

@@ -83,6 +83,14 @@ def test_boxed_rejected_and_ignored_places_are_not_proposed_again():
     assert not len(proposals.unanswered(ImageLabels(finished=True)))
 
 
+def test_a_flood_of_proposals_is_held_back_but_not_lost():
+    proposals = proposing([1, 1, 1, 0.8, 0.3])
+    held_back = proposals.with_few_likely(2)
+    assert held_back.likely().boxes.tolist() == BOXES[:2].tolist() and len(held_back) == 5
+    assert (np.diff(held_back.confidences) <= 0).all()
+    assert proposals.with_few_likely(4).confidences.tolist() == proposals.confidences.tolist()
+
+
 def test_each_class_is_judged_by_its_own_operating_point_and_an_object_proposed_once():
     boxes = np.array([[-5, 0, 20, 20], [0, 0, 21, 20], [40, 0, 60, 20]], float)
     found = brfkit.Detections(boxes, np.array([0.9, 0.4, 0.2]), np.array(["a", "b", "b"]))
