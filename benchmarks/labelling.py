@@ -19,7 +19,7 @@ SETS = "bolts", "nuclei", "thermalcars"
 ACTIONS = "draw", "reject", "relabel", "finish"
 _CLOSE_ENOUGH = 0.6
 """The IoU with an object from which the user leaves a proposal's box as it is."""
-_GROWTH, _LOOK_AHEAD = 1.4, 30
+_GROWTH, _LOOK_AHEAD = 1.5, 30
 """To bound the time, the model is retrained only when the boxes have grown by this factor, and
 then ranks only this many images. The page does both as often as it can."""
 
@@ -57,7 +57,9 @@ def simulate(truth: brfkit.Dataset, folder: Path, budget: int) -> tuple[Session,
     objects = []
     for index, example in enumerate(truth):
         shutil.copy(example.name, folder / f"{index:06}{Path(example.name).suffix}")
-        objects.append(ImageLabels.of(example).of_kind("object"))
+        # The page draws upright boxes only.
+        shapes = ImageLabels.of(example).of_kind("object")
+        objects.append([Shape(shape.kind, shape.label, shape.box) for shape in shapes])
     session = Session(folder, threads=1)
     session.load()
     return session, Counter(islice(_work_through(session, objects), budget))

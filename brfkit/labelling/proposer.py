@@ -94,18 +94,18 @@ def warm_up(progress: Progress) -> None:
 
 def _quick_spec(boxes: int) -> "brfkit.Spec":
     """The first model must come at once. Later ones replace one that works, and can take longer."""
-    samples = int(np.clip(10 * boxes, 600, 2000))
+    samples = int(np.clip(40 * boxes, 600, 2000))
     return brfkit.load_spec(
         {
             "learner": {"rows": samples, "candidates": 128},
-            "booster": {"learners": samples // 6},
+            "booster": {"learners": samples // 4},
             "bootstrap": {"rounds": 2},
             "verifier": {"name": "none"},
             "samples": {
                 "positives": samples,
                 "negatives": samples,
                 "degraded": 0.2,
-                "mining_megapixels": samples / 200,
+                "mining_megapixels": samples / 70,
             },
             "scan": {"levels_per_octave": 3},
             "validation": {"share": 0.5},
