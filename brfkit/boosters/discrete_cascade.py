@@ -18,15 +18,18 @@ from brfkit.plugin import (
 )
 
 _LEAST_ERROR = 1e-4
+"""A weak learner that makes no error would get an infinite vote."""
 _FIRST_STAGE, _STAGE_GROWTH = 12, 1.6
-"""The first stage's limit, and the factor from each limit to the next. Early stages stay small
-even on hard negatives, because every window pays for them."""
+"""The most weak learners in the first stage, and the factor on that limit for each later stage.
+Early stages stay small even on hard negatives, because every window runs through them."""
 _VOTES_TO_RANK = 24
 """Fewer votes give too few different raw scores to rank detections."""
 _LEAST_PROGRESS = 0.25
-"""A full stage that rejects less than this share of what it should is the last."""
+"""A stage of the greatest size that rejects less than this share of what it should is the last,
+since more would add time and little else."""
 _RUNNING_OUT = 0.5
-"""With less than this share of the negatives wanted, a stage is the last."""
+"""If mining finds less than this share of the negatives wanted, the next stage is the last: the
+images have few mistakes left to show."""
 
 
 @attrs.frozen(eq=False)
@@ -42,8 +45,9 @@ class _Stage:
 class DiscreteCascade(Booster):
     """Stages of weighted votes, each trained on the negatives that passed those before it.
 
-    A vote is +-alpha / 2, where Table 1 has alpha or 0: equation 4 becomes "the sum is at least
-    0". As in Viola and Jones, each stage's threshold is then lowered to meet its detection rate.
+    A vote is +-alpha / 2, where Table 1 has alpha or 0. So the paper's rule, that a stage passes a
+    window with at least half of all its alphas (equation 4), becomes "the sum is at least 0". As
+    in Viola and Jones, each stage's threshold is then lowered to meet its detection rate.
     """
 
     name = "discrete-cascade"
@@ -62,11 +66,15 @@ class DiscreteCascade(Booster):
     stage_negatives: int = option(2000, "Negatives to find for each stage.", 10, 10**6)
 
     def loss(self, positive: Array, negative: Array) -> Array:
-        """Equation 2: a leaf votes for its heavier class, and gets the other wrong."""
+        """The weighted error (equation 2): min(W+, W-), as a leaf votes for its heavier class."""
         return np.asarray(np.minimum(positive, negative))
 
     def scores(self, positive: Array, negative: Array) -> Array:
-        """+-alpha / 2. Then exp(-label * score) is the update of equation 3, up to a factor."""
+        """+-alpha / 2, where alpha = log((1 - error) / error).
+
+        Multiplying weights by exp(-label * score) is then, up to a factor, the paper's update
+        (equation 3), which multiplies those of the correct samples by error / (1 - error).
+        """
         error = max(self.loss(positive, negative).sum(), _LEAST_ERROR)
         alpha = math.log((1 - error) / error)
         return np.where(positive > negative, alpha / 2, -alpha / 2)

@@ -19,7 +19,7 @@ from brfkit.training.window_choice import choose_geometries
 
 
 def decodable(data: Dataset, threads: int | None, progress: Progress) -> Dataset:
-    """Without the images that are damaged past their headers, which join the problems."""
+    """The data without the images that cannot be decoded, which are added to its `problems`."""
 
     def damage(example: Example) -> str:
         try:

@@ -11,7 +11,7 @@ from brfkit.runtime.detector import Detector
 
 
 def is_model(path: Path) -> bool:
-    """Whether a path is meant as a model, rather than as labels, sound or not."""
+    """Whether a path looks like a model file, even a damaged one, rather than like labels."""
     if not path.is_file() or reader_for(path):
         return False
     if path.suffix.lower() not in LABEL_SUFFIXES - suffixes_of(Importer):

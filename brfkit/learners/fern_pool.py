@@ -9,7 +9,11 @@ from brfkit.plugin import COLUMN, ROW, Boosting, Split
 
 
 def pooled_ferns(boosting: Boosting, bits: int, pool: int, patch: int) -> Iterator[Split]:
-    """The paper's tests compare two values, so thresholds are 0; a lone value gets its median."""
+    """Yield the fern and position with the lowest loss, from `pool` random ferns of `bits` tests.
+
+    The paper's tests compare two values, so a probe whose weights sum to 0 gets a threshold of 0.
+    Any other gets its median response.
+    """
     window = boosting.window
     corner = attrs.evolve(window, rows=min(patch, window.rows), columns=min(patch, window.columns))
     ferns = []

@@ -1,4 +1,4 @@
-"""Moving each edge of a surviving window's box to where the object's seems to be."""
+"""Box regression: moving each edge of a surviving window's box towards the object's edge."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from brfkit.errors import ModelError
 from brfkit.support.arrays import Array, frozen_copy
 
 MOST_SHIFT = 0.3
-"""Of the box's side. It keeps every box the right way round."""
+"""The furthest that an edge moves, in sides of the box. Opposite edges can then never cross."""
 
 
 @attrs.frozen(eq=False)

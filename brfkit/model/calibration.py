@@ -9,7 +9,7 @@ from brfkit.support.arrays import Array, Floats
 
 @attrs.frozen
 class Calibration:
-    """Score = 1 / (1 + exp(-(slope * raw score + offset))), and the least one to report."""
+    """Score = 1 / (1 + exp(-(slope * raw score + offset))). Reported from `threshold` upwards."""
 
     slope: float = option(1.0, low=1e-9, high=1e3)
     offset: float = option(0.0, low=-1e6, high=1e6)

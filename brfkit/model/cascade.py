@@ -1,4 +1,4 @@
-"""The plain arrays that every detector lowers to."""
+"""A cascade as plain arrays, whichever learner and booster made it."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -35,7 +35,7 @@ class Split:
 
     probes: int16 (tests, terms, 4). A probe is the sum over its terms of
         weight * planes[plane, row, column], counted from the window's top left cell, times the
-        window's gain if the feature has one. Terms of weight 0 are filling.
+        window's gain if the feature has one. Terms of weight 0 are padding.
     thresholds: float32 (tests,), in the probes' own units.
     """
 
@@ -45,10 +45,11 @@ class Split:
 
 @attrs.frozen(eq=False)
 class WeakLearner:
-    """A split, and what a booster made of it.
+    """A split, with the table of scores and the rejection threshold that a booster gave it.
 
     table: (2 ** tests,), what each code adds to the sums. Trained tables are int8.
-    floor: a window is rejected if its stage sum is below this after the look-up.
+    floor: the rejection threshold. A window is rejected if, after this look-up, the sum of its
+        scores in the present stage is below it.
     restart: whether the stage sum starts again from zero here.
     """
 
@@ -67,8 +68,9 @@ def quantise(scores: Array) -> Array:
 class Cascade:
     """Weak learners in order, their arrays joined end to end. See `WeakLearner` and `Split`.
 
-    A window survives if its stage sum reaches the floor after every weak learner. Its score is
-    the total of all look-ups. Tables are int8, or float64 for cascades trained elsewhere.
+    A window survives if its stage sum reaches the rejection threshold, in `floors`, after every
+    weak learner. Its raw score is the sum of all its look-ups, in all stages. Tables are int8, or
+    float64 for cascades trained elsewhere.
     """
 
     probes: Array = attrs.field(converter=frozen_copy)
@@ -92,7 +94,7 @@ class Cascade:
         _expect("restarts", self.restarts, counts.shape, np.bool_)
         finite = np.isfinite(self.thresholds).all() and np.isfinite(self.tables).all()
         if not finite or np.isnan(self.floors).any():
-            raise ModelError("a threshold, table entry or floor is not a finite number")
+            raise ModelError("a threshold or a table entry is not a finite number")
 
     @classmethod
     def of(cls, learners: Iterable[WeakLearner]) -> "Cascade":

@@ -45,7 +45,7 @@ class Frame:
 
     @property
     def patch_shape(self) -> tuple[int, int, int]:
-        """The pixels that decide one window."""
+        """(channels, height, width) of the pixels that one window's responses depend on."""
         window = self.window
         return window.channels, window.height + 2 * self.margin, window.width + 2 * self.margin
 
@@ -91,5 +91,5 @@ class Frame:
             got = f"{array.dtype} {array.shape}" if isinstance(array, np.ndarray) else type(array)
             raise PluginError(
                 f"The feature {self.feature.name!r} gave {what} of {got} where {dtype} {shape} "
-                "was due. Each further cell of image must add one row or column."
+                "was expected. Each further cell of image must add one row or column."
             )

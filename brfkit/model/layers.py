@@ -1,4 +1,4 @@
-"""The integer layers that every verifier lowers to.
+"""The integer layers in which every verifier's networks are stored and run.
 
 Layers read and write square maps of (side, side, channels) whole numbers from 0 to 127. Map 0 is
 the network's input, and layer n writes map n + 1. Seven bits let every processor's dot-product

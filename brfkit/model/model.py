@@ -28,10 +28,10 @@ def _as_fingerprints(values: ArrayLike) -> Array:
 class Model:
     """The classes, with a calibration for each, and the views that search for them.
 
-    verification: the verifier that judges the views' candidates, if they are not final.
-    tones: how pixels wider than 8 bits are mapped, if it was trained on such.
+    verification: the verifier that judges the views' candidates, or None.
+    tones: how pixels of more than 8 bits become bytes, if the training images had them.
     record_json: how it was made. fingerprints: checksums of the training images, by which
-    `refine` knows them again.
+    `refine` recognises them.
     """
 
     labels: tuple[str, ...]

@@ -1,4 +1,4 @@
-"""The table of a spec that a model keeps."""
+"""The settings in a spec's [scan] table, as a model stores them."""
 
 import attrs
 

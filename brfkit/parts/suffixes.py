@@ -22,7 +22,7 @@ def format_for(kind: type[Format], path: Path) -> Format | None:
         raise PluginError(f"The {kind.kind}s {names} each claim {path.suffix}. Uninstall one.")
     if not claimants:
         return None
-    # Asking again by name also refuses a name that two plugins provide.
+    # Looking the part up by name raises an error if two plugins provide that name.
     return cast(Format, installed().find(kind, claimants[0].part.name).part())
 
 

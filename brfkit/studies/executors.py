@@ -14,7 +14,7 @@ _CONNECT_SECONDS = 10
 
 
 class InlineExecutor(Executor):
-    """Works within `submit`, so that Ctrl-C stops a run at once."""
+    """Does the work inside the call to `submit`, so that Ctrl-C stops a run at once."""
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         future: Future[Any] = Future()

@@ -84,7 +84,7 @@ def _difference_rows(results: Results) -> Iterator[Row]:
 
 
 def _keys(rows: Iterable[Row]) -> list[str]:
-    """Of all the rows, since only some runs have the figures of angles."""
+    """The keys that occur in any row. Rows differ, since only some runs measure angles."""
     return list(dict.fromkeys(key for row in rows for key in row))
 
 

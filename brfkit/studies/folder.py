@@ -11,7 +11,7 @@ from brfkit.support.files import check_writable, read_bytes, write_atomically
 
 
 class StudyFolder:
-    """A ledger holds the digest of each file that a study wrote, by which it is known again."""
+    """A ledger holds a digest of each file that a study wrote, to tell those from the user's."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._ledger = path, path / "runs" / ".brfkit-ledger.json"
@@ -37,7 +37,8 @@ class StudyFolder:
         """Write these, and remove what an earlier study wrote under other names."""
         self.check_free(files)
         former, new = self._written(), [[name, digest(content)] for name, content in files.items()]
-        # Until the end the ledger knows both versions, so being killed disowns no file.
+        # The ledger lists the old and the new digests until all is written, so that after a crash
+        # no file is mistaken for the user's.
         _write_sealed(self._ledger, former + new)
         for name, content in files.items():
             write_atomically(self.path / name, content)

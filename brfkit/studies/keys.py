@@ -32,7 +32,7 @@ _digests: dict[tuple[Path, tuple[int, ...]], str] = {}
 
 
 def digest(value: Any) -> str:
-    """Of bytes, or of anything that JSON can hold."""
+    """A hash of bytes, or of anything that JSON can hold."""
     content = value if isinstance(value, bytes) else json.dumps(value, sort_keys=True).encode()
     return hashlib.sha256(content).hexdigest()
 
@@ -47,7 +47,7 @@ def versions() -> dict[str, str]:
 
 
 def _file_digest(path: Path) -> str:
-    """A process reads a file again only if it may have changed."""
+    """A hash of a file's content. The file is read again only if it may have changed."""
     try:
         status = path.stat()
     except OSError as error:
@@ -63,9 +63,10 @@ def _file_digest(path: Path) -> str:
 
 
 class Keys:
-    """Looks at each file once, so make a new one to see files that may have changed.
+    """Computes the hash under which the result of each run is stored.
 
-    Names and paths take no part: renamed variants and moved data keep their results.
+    It looks at each file once, so make a new one to see files that may have changed. Names and
+    paths are not hashed, so renamed variants and moved data keep their results.
     """
 
     def __init__(self) -> None:
@@ -102,7 +103,7 @@ class Keys:
         return digest([data.labels, examples])
 
     def _plugins(self, parts: Iterable[type[Part]]) -> list[list[str]]:
-        """A part's source file counts too: its author edits it without a new version."""
+        """A part's source file is hashed too, since its author may edit it and keep the version."""
         used, found = set(parts), []
         for entry in installed().entries:
             if entry.part in used and entry.provider != PROJECT:

@@ -21,7 +21,7 @@ FALSE_ALARM_RATES = np.logspace(-3, 1, 81)
 """Curves are read at these recalls and false positives an image, so that they can be averaged."""
 
 _REPEATS = 2
-"""An image counts its quicker scan, so a kernel first needed midway compiles off the clock."""
+"""Each image is scanned twice and the quicker time counts, which leaves out any compilation."""
 
 
 @attrs.frozen

@@ -26,7 +26,10 @@ class Spread:
 
 @attrs.frozen
 class Difference:
-    """Of two means. `margin` is half of its 95% interval by Welch's method, if seeds give one."""
+    """The difference between two means over seeds.
+
+    margin: half the width of its 95% interval by Welch's method, or None with too few seeds.
+    """
 
     value: float
     margin: float | None

@@ -23,7 +23,7 @@ COLOURS = (
     *("#56b4e9", "#6a3d9a", "#8c564b", "#222222", "#a6a800"),
 )
 GREY = "#b9bec4"
-"""For whatever is left when the colours run out."""
+"""For the remaining lines, when there are more lines than colours."""
 
 TITLES = {
     "precision-recall": "Precision against recall",
@@ -78,7 +78,8 @@ def curves(series: Sequence[Series]) -> dict[str, str]:
 def _precision_recall(series: Sequence[Series]) -> str:
     def draw(axes: Axes) -> None:
         means = _bands(axes, series, "precision", RECALLS, 0)
-        # Good detectors differ only in the corner, so show as little as holds every knee.
+        # Good detectors differ only near the top right corner, so zoom in on that, as far as
+        # still shows where each curve has equal precision and recall.
         knee = min(np.minimum(mean, RECALLS).max() for mean in means)
         low = next((low for low in (0.9, 0.8, 0.6, 0.4) if knee > low + (1 - low) / 4), 0)
         limits = low, 1 + (1 - low) / 50

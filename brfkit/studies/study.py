@@ -94,7 +94,7 @@ class Study:
         for data in self.data:
             sets = [data.train, *(test.data for test in data.tests)]
             if problems := [problem for each in sets if each for problem in each.problems]:
-                notes.append(f"{data.name} has {len(problems)} flaws. The first: {problems[0]}")
+                notes.append(f"{data.name} has {len(problems)} problems. The first: {problems[0]}")
         return notes
 
 

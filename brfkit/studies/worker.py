@@ -22,7 +22,7 @@ Result = dict[str, Any]
 """`model`: its figures. `tests`: a Measurement, as a table, for each test set."""
 
 _ONE_RUN_AT_A_TIME = threading.Lock()
-"""A worker may have many threads, and a second run would disturb the clock of the first."""
+"""A worker may have many threads, and two runs at once would disturb each other's timings."""
 
 
 def perform(run: Run, key: str) -> Result:
@@ -69,7 +69,7 @@ def _saved_size(detector: Detector) -> int:
 def _try_on(test: Test, detector: Detector) -> dict[str, Any]:
     names, thresholds = likely_names(detector.labels, test.data), detector.thresholds
     if test.data.labels:
-        # Every model answers for the same classes: one that it lacks scores 0.
+        # Every model is measured on the same classes. A class that it does not have scores 0.
         own = {name: label for label, name in names.items()}
         labels = [own.get(name, name) for name in test.data.labels]
         thresholds = {label: thresholds.get(label, 1.0) for label in labels}

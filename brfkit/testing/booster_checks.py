@@ -76,8 +76,8 @@ def check_extend_appends(booster: Booster) -> None:
     )
     require(
         mistakes.survive(extended).mean() < 0.5,
-        "Most of the task's negatives survive `extend`. Add weak learners with floors that "
-        "reject them.",
+        "Most of the task's negatives survive `extend`. Add weak learners whose rejection "
+        "thresholds (`floor`) reject them.",
     )
 
 

@@ -75,7 +75,7 @@ def check_shift_moves_responses(feature: Feature) -> None:
 
 
 def check_crop_scores_as_scan(feature: Feature) -> None:
-    """A window cut out for training gets the total that the scanner gives it."""
+    """A window cut out for training gets the raw score that the scanner gives it."""
     for frame in _frames(feature):
         image, view = _image(frame), _random_view(frame)
         rows, columns = frame.positions(image)
@@ -106,7 +106,7 @@ def check_onnx_matches(feature: Feature) -> None:
             _noise((64, 80, 3)),
             f"With {_describe(frame)}, the exported graph detects differently. `onnx_planes` and "
             "`onnx_gains` must equal `planes` and `gains` exactly. The graph's pixels are float32, "
-            "so take the floor wherever NumPy divides integers.",
+            "so round down wherever NumPy divides integers.",
         )
 
 
@@ -150,7 +150,7 @@ def _responses(frame: Frame, image: Bytes, probes: Array) -> Array:
 
 
 def _random_view(frame: Frame) -> View:
-    """It rejects nothing, and splits at medians, so the least change in a plane moves a total."""
+    """It rejects nothing and splits at medians, so any change in a plane moves a raw score."""
     probes = _probes(frame, _LEARNERS * _TESTS)
     medians = np.median(_responses(frame, _image(frame), probes), axis=(1, 2))
     tables = np.random.default_rng(0).integers(-100, 100, (_LEARNERS, 2**_TESTS), dtype=np.int8)

@@ -21,7 +21,7 @@ def check_is_documented(part: Part) -> None:
 
 
 def check_is_frozen(part: Part) -> None:
-    """It can be hashed, as a frozen attrs class can."""
+    """The part can be hashed, as a frozen attrs class can."""
     require(
         type(part).__hash__ is not None,
         "Decorate the class with @attrs.frozen. Threads share a part, and caches use it as a key.",

@@ -17,8 +17,10 @@ from brfkit.training.settings import FitSpec
 from brfkit.training.workers import Workers
 
 _BOXES_A_THREAD = 70
-"""A scene is worth a thread if it has the area of this many of the window's boxes."""
+"""A scene is worth a thread if it has the area of this many of the window's boxes. On smaller ones,
+most of the time goes in Python, which holds the GIL."""
 _USUAL_MININGS = 4
+"""For estimating memory: the default bootstrap draws negatives once and mines three times."""
 
 
 @attrs.frozen
@@ -54,7 +56,7 @@ class Job:
         return attrs.evolve(self, spec=attrs.evolve(self.spec, samples=samples))
 
     def threads_for(self, scenes: Sequence[Scene]) -> int:
-        """One if most scenes are small: threads would spend their time handing over the GIL."""
+        """How many threads to scan these scenes with: one, if most of them are small."""
         box = self.frame.window.box_width * self.frame.window.box_height
         large = sum(scene.background_megapixels * 1e6 > _BOXES_A_THREAD * box for scene in scenes)
         return self.workers.available if 2 * large > len(scenes) else 1

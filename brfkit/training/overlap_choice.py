@@ -9,11 +9,14 @@ from brfkit.support.boxes import iou, similar_pairs
 from brfkit.training.settings import ScanOptions
 
 _LEAST, _MOST = 0.3, 0.7
+"""The range of the overlap. Lower would suppress neighbours that the training images happen not to
+show, and higher would keep several boxes on most objects."""
 _PERCENTILE = 95
-"""More overlap lets through more second boxes on one object, so the most crowded are given up."""
+"""The overlap suits this percentage of the boxes. Suiting the most crowded ones too would let
+through more duplicate detections everywhere."""
 _SLACK = 0.0513
-"""Detections are less exact than labels. The odd digits avoid the simple fractions by which
-windows on a grid overlap, so that no decision hangs on rounding."""
+"""Added because detections are less exact than labels. The odd digits avoid the simple fractions by
+which windows on a grid overlap, so that no decision depends on rounding."""
 _SAME_OBJECT = 0.8
 """Two boxes that overlap more than this are one object that was labelled twice."""
 

@@ -21,24 +21,30 @@ from brfkit.training.settings import FitSpec
 from brfkit.training.shapes import NEAR, choose_shapes, log_aspects
 
 _FINE_BELOW = 44
-"""Objects smaller than this many pixels, as the root of their area, get 2-pixel cells."""
+"""Objects smaller than this many pixels, as the root of their area, get 2-pixel cells, since they
+would span too few 4-pixel ones."""
 _LEAST_SIZE, _SMALL_SIZE = 20, 28
-"""The window sees those small objects at a size in this range."""
+"""The window sees those small objects at a size in this range: smaller would leave too few cells to
+learn from, and larger would cost more to scan."""
 _SIZES = {2: 36, 4: 44}
-"""The size at which the window sees larger objects, for each size of cell."""
+"""The size at which the window sees larger objects, for each size of cell. They are shrunk to it,
+which makes the scan cheaper."""
 _LEAST_CELLS = 4
-"""Across the shorter side of the box."""
+"""Across the shorter side of the box, so that a thin object still shows both its edges."""
 _SLIP_SIZE, _SLIP_SHARE = 8, 0.12
 """A box under this many pixels, or this share of the median, is taken for a slip of the mouse."""
 _ROOM_BELOW = 0.6
 """Scanning starts at this share of the smaller boxes, since new objects can be smaller still."""
 _COARSE_SIZES, _COARSE_CELL, _COARSE_CONTEXT = (12, 16), 2, 1
-"""In front of a verifier, the window sees objects at a size in this range, with these cells."""
+"""In front of a verifier, the cascade only has to propose boxes. So the window sees objects at a
+size in this small range, with cells of this size and this many cells of surroundings."""
 _COARSE_ROOM_BELOW, _COARSE_ROOM_ABOVE = 0.75, 1.1
 """The verifier corrects a box's size, so scanning starts nearer to the smaller boxes, and just
 above them where that saves enlarging the image."""
 _EDGE_PIXELS = 2
+"""A box this near to its image's edge may be truncated. People seldom draw right up to the edge."""
 _COLOUR_CHECKS = 24
+"""Only this many images are checked for colour, because each must be decoded."""
 
 
 @attrs.frozen(eq=False)
@@ -90,7 +96,7 @@ def choose_geometries(
 
 
 def _not_slips(boxes: Floats) -> Mask:
-    """Slips of the mouse must not drag the whole scan down to their size."""
+    """Which boxes are not tiny accidents of labelling, which would make every scan start small."""
     sizes = np.sqrt(areas(boxes))
     median = np.median(sizes)
     return np.asarray(sizes >= min(max(_SLIP_SIZE, _SLIP_SHARE * median), median))
@@ -120,7 +126,7 @@ def _geometry(
     elif spec.window.size == "auto":
         size = min(max(size, _LEAST_SIZE), _SMALL_SIZE if size < _FINE_BELOW else _SIZES[cell])
         size = max(size, _LEAST_CELLS * cell * view.elongation)
-        # Put the commonest size right on a level: crops often have but one.
+        # Put the median size exactly on a pyramid level, since crops often all have one size.
         levels, typical = spec.scan.levels_per_octave, float(np.median(sizes))
         size = typical / shrink_at(nearest_level(typical / size, levels), levels)
     box_width, box_height = size * math.sqrt(view.aspect), size / math.sqrt(view.aspect)
@@ -160,10 +166,10 @@ def _room_around(boxes: Floats, owners: Sequence[Example]) -> Floats:
 
 
 def _context(room_in_cells: Floats) -> int:
-    """One cell of surroundings if most objects have real ones, or else stay inside the box.
+    """Cells of surroundings: 1 if most objects have room around them, and down to -2 if not.
 
-    Jitter and the feature's margin reach about a cell further, and made-up pixels there would
-    mark the positives.
+    Jitter and the feature's margin reach about a cell further. Beyond an image's edge they would
+    read padding, which the cascade would learn as a sign of an object.
     """
     return int(np.clip(math.floor(np.percentile(room_in_cells, 25)) - 1, -2, 1))
 

@@ -1,4 +1,4 @@
-"""What learners search for their tests."""
+"""Binned probe responses, among which learners search for their tests."""
 
 import attrs
 import numpy as np

@@ -30,7 +30,7 @@ class Learner(Part, ABC):
 
     @abstractmethod
     def splits(self, boosting: Boosting) -> Iterator[Split]:
-        """Yield splits without end, each good under `boosting.weights` as they then stand."""
+        """Yield splits for ever, each chosen under the latest `boosting.weights`."""
 
     def leaves(self, tests: int) -> Array:
         """(2 ** tests,): the leaf that each code falls in. Codes of one leaf share a score."""
@@ -38,7 +38,7 @@ class Learner(Part, ABC):
 
 
 class Booster(Part, ABC):
-    """Judges splits, fills their tables, and decides when a window is rejected."""
+    """Gives splits a loss, fills their tables, and decides when a window is rejected."""
 
     kind = "booster"
 
@@ -71,7 +71,7 @@ class Booster(Part, ABC):
     def floor(self, boosting: Boosting, detection_rate: float, ends_stage: bool) -> float:
         """The rejection threshold after the weak learner that was added last.
 
-        At least `detection_rate` of the positives' sums must reach it. -inf rejects nothing.
+        At least `detection_rate` of `boosting.positive_sums` must reach it. -inf rejects nothing.
         """
 
     @abstractmethod
@@ -87,7 +87,7 @@ class Booster(Part, ABC):
 class Task:
     """What a booster is asked to fit.
 
-    objects: how many different ones the positives are copies of.
+    objects: how many different objects the positives are copies of.
     draw(cascade, count): up to `count` further negatives that survive `cascade`.
     """
 
@@ -162,7 +162,10 @@ class Boosting:
         return Responses(probes, *self.samples.binned(probes, drawn), drawn, chances)
 
     def weights_of(self, responses: Responses) -> Array:
-        """float32 weights with which the drawn samples stand for all. They sum to 1."""
+        """The drawn samples' float32 weights, each over its chance of being drawn. They sum to 1.
+
+        Sums of these estimate the same sums over all the samples.
+        """
         weights = self.weights[responses.rows] / responses.chances
         return (weights / weights.sum()).astype(np.float32)  # type: ignore[no-any-return]
 
@@ -220,6 +223,6 @@ class Boosting:
 
 
 def sum_reached_by(sums: Array, share: float) -> float:
-    """The highest sum that at least `share` of these reach."""
+    """The highest threshold that at least `share` of these sums reach."""
     lost = min(int(len(sums) * (1 - share) + 1e-6), len(sums) - 1)
     return float(np.partition(sums, lost)[lost])

@@ -12,10 +12,13 @@ from brfkit.training.boosting.boosting import Booster, Boosting, Task, sum_reach
 _DETECTION_RATE = 0.99
 """However hard the task, each rejection threshold passes this share of the positives."""
 _FIRST_LEEWAY, _STEPS_TO_FULL_LEEWAY = 0.5, 80
-"""An object's sum wanders from 0, so at first a window needs less room, and rejection is cheap."""
+"""The rejection threshold starts at this share of its full distance below 0, and reaches that after
+this many weak learners. An object's sum starts at 0 and cannot fall far at first, so background can
+be rejected sooner. Without this, a window takes over twice the look-ups."""
 _PLENTY_OF_OBJECTS = 5000
+"""From this many objects, new ones score about as the training ones do, and `leniency` ends."""
 _APPENDED_SHARE = 0.25
-"""An appended stage has at most this share of `learners`."""
+"""An appended stage has at most this share of `learners`, since it faces only a few mistakes."""
 
 
 @attrs.frozen
@@ -44,7 +47,7 @@ class SoftBooster(Booster):
         leeway = min(
             _FIRST_LEEWAY + (1 - _FIRST_LEEWAY) * boosting.steps / _STEPS_TO_FULL_LEEWAY, 1
         )
-        # The fewer the objects, the further new ones fall short of the sums of those seen.
+        # The fewer the training objects, the lower new objects score compared with them.
         leeway *= max(_PLENTY_OF_OBJECTS / boosting.task.objects, 1) ** self.leniency
         usual: int = math.floor(-self.rejection * leeway / TABLE_UNIT)
         positive_sums = boosting.positive_sums

@@ -28,7 +28,10 @@ class Bootstrap(Part, ABC):
         """A better cascade than the finished one given. Refining calls this."""
 
     def begin(self, trainer: Trainer) -> Callable[[], Cascade]:
-        """Do as much of `train` as the validation folds must wait for, and return the rest."""
+        """Do the part of `train` that the validation folds share, such as mining.
+
+        Returns a function that does the rest and gives the cascade. It runs beside the folds' fits.
+        """
         if not self.ends_with_fit:
             return partial(self.train, trainer)
         cascade = self.train(trainer)

@@ -12,13 +12,17 @@ from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.sampling.mining import Mined
 
 _LAST_BREADTH, _NARROWING = 0.7, 0.7
-"""The last round scans this share of the images, and a cascade n times smaller scans
-n ** _NARROWING times fewer: it errs everywhere, so a few images show its mistakes."""
+"""The last round of mining scans at least this share of the images. An earlier round, whose cascade
+is n times smaller, scans n ** _NARROWING times fewer: it errs everywhere, so a few images show its
+mistakes. Scanning 45% in the last round cost the face model 18% more look-ups a window."""
 
 
 @attrs.frozen
 class Retraining(Bootstrap):
-    """Ever larger fits, each on more samples. A subclass gives its `name` and `to_keep`."""
+    """Rounds of fitting a cascade and mining with it, each cascade larger than the one before.
+
+    A subclass gives its `name` and `to_keep`.
+    """
 
     ends_with_fit = True
 
@@ -40,7 +44,7 @@ class Retraining(Bootstrap):
 
     def begin(self, trainer: Trainer) -> Callable[[], Cascade]:
         if type(self).train is not Retraining.train or not self.ends_with_fit:
-            return super().begin(trainer)  # A subclass's own `train` cannot be taken apart.
+            return super().begin(trainer)  # Folds must repeat a subclass's own `train` in full.
         self._collect_samples(trainer)
         return trainer.fit
 

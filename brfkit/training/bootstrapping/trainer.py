@@ -21,8 +21,8 @@ from brfkit.training.sampling.scenes import Scene, count_objects
 class Trainer:
     """One view's samples and scenes, and the steps that strategies are made of.
 
-    positives, negatives: the stored samples. A bootstrap finds random windows as the negatives.
-    cut: when refining, the raw score from which the detector reports an object. Otherwise None.
+    positives, negatives: the stored samples. At first the negatives are random windows.
+    cut: when refining, the detector's threshold as a raw score. Otherwise None.
     minings: a record of each mining, for the training summary.
     """
 
@@ -60,19 +60,22 @@ class Trainer:
         return mine_worst(self._scenes_to_correct(), cascade, self._job, self.rng)
 
     def warped_positives(self, strain: float = 1.0) -> Samples:
-        """New copies of this trainer's objects, about as many as `samples.positives`.
+        """New augmented copies of this trainer's objects, about as many as `samples.positives`.
 
         Each is shifted and scaled afresh, and turned and stretched `strain` times as much as
-        jitter does. Objects that are held out for validation are not among them.
+        in ordinary training. Objects that are held out for validation are not among them.
         """
         return cut_positives(self._scenes, self._job, self.rng, strength=strain).samples
 
     def untidy_positives(self) -> Samples:
-        """Up to 2,000 new copies, all degraded, and turned and stretched twice as much as usual."""
+        """Up to 2,000 strongly augmented copies of the objects, which stand in for unseen ones.
+
+        All are degraded in quality, and turned and stretched twice as much as usual.
+        """
         return cut_augmented(self._scenes, self._job, self.rng)
 
     def keep(self, mined: Mined) -> None:
-        """Add to the stored samples. Beyond their memory, the oldest make way."""
+        """Add to the stored samples. Beyond `samples.megabytes`, the oldest are dropped."""
         self.negatives = self._newest(self.negatives, mined.negatives)
         self.positives = self._newest(self.positives, mined.positives)
 
