@@ -7,17 +7,18 @@ import numpy as np
 from brfkit.plugin import Array, Boosting, Bytes, Split, kernel
 
 _FERNS_A_POOL = 16
+"""Reading the responses costs more than growing a fern, so this many ferns share them."""
 _FIRST_FERNS, _FIRST_WIDENING = 32, 6
+"""Nearly every window runs through the first ferns, so those choose among this many times the
+candidates. Without that, a window takes 10 to 40% more look-ups."""
 
 
 def grown_ferns(boosting: Boosting, bits: int, candidates: int, rows: int) -> Iterator[Split]:
     while True:
-        # Nearly every window pays for the first ferns, so they are worth a wider search.
         count = candidates * (_FIRST_WIDENING if boosting.steps < _FIRST_FERNS else 1)
         responses, every = boosting.responses(boosting.probes(count), rows), np.arange(count)
         bins = responses.bins
         is_negative = ~boosting.is_positive[responses.rows]
-        # Reading the responses costs more than growing a fern, so a few ferns share them.
         for _ in range(_FERNS_A_POOL):
             weights = boosting.weights_of(responses)
             edges = bins[boosting.rng.integers(len(bins), size=count), every]
@@ -57,5 +58,6 @@ def _divide(bins: Bytes, edges: Bytes, groups: Array, weights: Array, leaves: in
 
 @kernel
 def _regroup(bins: Bytes, candidate: int, edge: int, groups: Array, depth: int) -> None:
+    """Add the chosen test's result to each sample's group. See `_divide`."""
     for row in range(len(bins)):
         groups[row] |= (bins[row, candidate] > edge) << (depth + 1)
