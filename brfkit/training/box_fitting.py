@@ -38,10 +38,16 @@ def fit_boxes(
     penalty = _PENALTY * max(np.trace(gram) / len(gram), 1) * np.eye(len(gram))
 
     def regression_without(rows: Mask) -> BoxRegression:
-        own = design[rows]
-        slopes = np.linalg.solve(gram - own.T @ own + penalty, moments - own.T @ targets[rows])
+        # The normal equations of the other rows, about their own means.
+        own, count = design[rows], max(np.count_nonzero(~rows), 1)
+        centre = -own.sum(axis=0) / count
+        slopes = np.linalg.solve(
+            gram - own.T @ own - count * np.outer(centre, centre) + penalty,
+            moments - own.T @ targets[rows] - np.outer(centre, targets[~rows].sum(axis=0)),
+        )
         slopes /= spreads[:, None]
-        coefficients = np.vstack([slopes, shifts.mean(axis=0) - means @ slopes])
+        constant = shifts[~rows].sum(axis=0) / count - (means + centre * spreads) @ slopes
+        coefficients = np.vstack([slopes, constant])
         return BoxRegression(probes, coefficients.astype(np.float32))
 
     left_out = [np.zeros(len(samples), bool), *(samples.folds == fold for fold in folds)]
