@@ -8,9 +8,12 @@ import numpy as np
 from brfkit.plugin import Array, Boosting, Bytes, Learner, Split, kernel, option
 
 _LEVELS = 64
+"""Thresholds tried on each probe. Fewer than the 256 bins keep the histograms small."""
 _BINS_A_LEVEL = 256 // _LEVELS
 _STUMPS_A_POOL = 8
+"""Reading the responses costs more than choosing a stump, so this many stumps share them."""
 _BLOCK = 64
+"""Probes that are counted at a time, so that their histograms stay in cache."""
 
 
 @attrs.frozen
@@ -26,13 +29,12 @@ class ThresholdStump(Learner):
         while True:
             responses = boosting.responses(boosting.probes(self.candidates), self.rows)
             is_negative = ~boosting.is_positive[responses.rows]
-            # Reading the responses costs more than choosing a stump, so a few share them.
             for _ in range(_STUMPS_A_POOL):
                 below = _weight_up_to(responses.bins, is_negative, boosting.weights_of(responses))
                 above = below[:, -1:] - below
                 losses = boosting.loss(*below) + boosting.loss(*above)
                 probe = int(losses.min(axis=0).argmin())
-                # Where a gap parts the classes, its middle is the safest threshold.
+                # Where a gap separates the classes, its middle is the safest threshold.
                 best = np.flatnonzero(losses[:, probe] == losses[:, probe].min())
                 level = int(best[len(best) // 2])
                 yield responses.split([probe], [(level + 1) * _BINS_A_LEVEL - 1])
@@ -43,7 +45,6 @@ def _weight_up_to(bins: Bytes, is_negative: Array, weights: Array) -> Array:
     """(2, levels, probes): the weight of the positives, then the negatives, up to each level."""
     samples, probes = bins.shape
     below = np.empty((2, _LEVELS, probes), np.float32)
-    # A block of probes at a time, so that its histograms stay in cache.
     histograms = np.empty((2, _LEVELS * _BLOCK), np.float32)
     for first in range(0, probes, _BLOCK):
         count = min(_BLOCK, probes - first)

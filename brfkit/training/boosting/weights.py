@@ -6,7 +6,7 @@ from brfkit.kernels.jit import kernel
 from brfkit.support.arrays import Array, Bytes, Floats
 
 LEAST_WEIGHT = 1e-25
-"""It keeps weights clear of denormal numbers, which are slow."""
+"""No weight falls below this, because arithmetic on denormal numbers is slow."""
 
 
 @kernel

@@ -12,9 +12,12 @@ from brfkit.support.arrays import Array, Floats, Mask
 from brfkit.training.settings import ValidationSettings
 
 _SCORE_RANGE = 12
-"""Logits between a typical object and a bare survivor, beyond which a fit is thought too steep."""
+"""The standard deviation of a prior on the slope, in logits between a typical object and a window
+that barely survives. It keeps a few well-separated detections from giving a step."""
 _LEAST_THRESHOLD = 0.05
+"""Even a poor model does not report detections that are almost certainly wrong."""
 _FAINT_PERCENTILE = 5
+"""The score of a faint object. The very lowest would depend on one odd crop."""
 
 
 @attrs.frozen(eq=False)
@@ -52,12 +55,13 @@ def calibrate(
     calibration = Calibration(*_fit_logistic(curve.scores, curve.correct))
     threshold = max(curve.best_f1() / 2, _LEAST_THRESHOLD)
     if curve.correct.any():
-        # A few muddled detections give a flat fit, on which no score might reach that.
+        # A few badly ranked detections give a flat fit, on which no score might reach that.
         typical = np.median(calibration.scores(curve.scores[curve.correct]))
         threshold = min(threshold, float(typical))
     false_alarms = curve.scores[~curve.correct]
     if only_crops and curve.correct.any():
-        # Crops are tidier than objects in use, so a gap below their scores is shared out evenly.
+        # Crops score higher than objects in use. So the threshold is at most halfway between the
+        # faint crops and the worst false alarm.
         faint = np.percentile(curve.scores[curve.correct], _FAINT_PERCENTILE)
         midway = (faint + (false_alarms[0] if len(false_alarms) else 0)) / 2
         threshold = min(threshold, float(calibration.scores(np.asarray(midway))))
@@ -87,7 +91,7 @@ def _fit_logistic(raw_scores: Floats, correct: Mask) -> tuple[float, float]:
     """Slope and offset by Platt's method, whose softened targets keep the slope finite."""
     if not correct.any():
         return TABLE_UNIT, -TABLE_UNIT * float(raw_scores.max(initial=0)) - 3
-    # Whatever was seen, a window that barely survives is a false alarm.
+    # Three made-up false alarms at the lowest score anchor the fit, even if no real one was seen.
     typical = float(np.median(raw_scores[correct]))
     bare = min(float(raw_scores.min()), 0.0) - 1
     raw_scores, correct = np.append(raw_scores, [bare] * 3), np.append(correct, [False] * 3)

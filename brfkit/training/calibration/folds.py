@@ -12,13 +12,20 @@ from brfkit.support.boxes import centres
 from brfkit.training.sampling.scenes import NO_FOLD, Scene, count_objects
 
 _ENOUGH_OBJECTS, _MOST_FOLDS = 60, 5
-"""Folds are held out in turn until validation has seen this many different objects, or folds."""
+"""Folds are held out in turn until validation has seen this many different objects, or this many
+folds. Each costs another fit."""
 _PLENTY_OF_OBJECTS, _PLENTY_OF_IMAGES = 3000, 50
-"""A class with this many can spare a fold altogether, which saves fitting it twice."""
+"""A class with this many objects and images gets a permanent hold-out: its final model does without
+one fold, which saves fitting it twice."""
 _HELD_OUT_OF_PLENTY, _LEAST_SHARE = 600, 0.05
+"""Such a fold shrinks to this many objects, which are enough to calibrate on, but to no less than
+this share of the images."""
 _RUNS_A_FOLD = 2
+"""Each fold gets this many runs of consecutive images: few, so that neighbours stay together, but
+more than one, so that it sees different parts of the data."""
 _SWOLLEN = 1.5
-"""A fold with this many times its share of the images is the last to be held out."""
+"""A fold with this many times its share of the images is the last to be held out, since a model
+without it is least like the final one."""
 
 _Kind = tuple[str | None, bool]
 """A label, or None for an image without objects, and whether the image is a crop."""
@@ -36,7 +43,7 @@ def count_folds(data: Dataset, share: float) -> int:
 def runs_of_neighbours(
     data: Dataset, groups: Sequence[Sequence[int]], fold_count: int
 ) -> list[list[int]]:
-    """The groups of images, by index, joined into runs: neighbours often come from one shoot.
+    """The groups of images, by index, joined into runs: neighbours are often taken together.
 
     Each group is joined with those that share its rarest label, so that no label is in one run.
     """

@@ -16,9 +16,12 @@ from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Array, Floats, Mask
 
 _SIDE = 32
+"""Large enough to tell scenes apart, and small enough to keep one of every image in memory."""
 _FINE_BLUR, _COARSE_BLUR = 0.8, 3.0
-"""In thumbnail pixels. The band between these two is kept."""
+"""In thumbnail pixels. The finer blur removes noise, and subtracting the coarser removes
+lighting."""
 _MOST_SHIFT = 4
+"""In thumbnail pixels. Copies may be shifted this far, as by cropping or a moving camera."""
 _FREQUENCIES, _BAND = 9, 10
 """A signature has this many frequencies each way. Planes have next to nothing above `_BAND`."""
 _LEAST_CORRELATION, _LEAST_WITHOUT_BOXES = 0.75, 0.9

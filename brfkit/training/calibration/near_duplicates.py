@@ -18,7 +18,10 @@ from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.workers import Workers
 
 _BATCH = 64
+"""Images, or pairs, that are handled in one NumPy call."""
 _NEIGHBOURS, _DIMENSIONS = 4, 16
+"""Each image is compared with this many others, found in this many principal components of the
+signatures. Comparing all pairs would take quadratic time."""
 _SEARCH_SLACK = 2
 """A neighbour may be 1 + this times as far as the true nearest, which copies seldom notice."""
 _FARTHEST = 0.2

@@ -17,7 +17,9 @@ from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _BACKGROUNDS = 8
+"""Few enough background images to stay decoded."""
 _SURROUND_CELLS = 4
+"""Background on each side of a crop, so that the windows near it lie within the picture."""
 
 
 def placed(crops: Sequence[Scene], backgrounds: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]:

@@ -18,6 +18,7 @@ from brfkit.training.job import Job
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects, only_crops
 
 _SAME_BOX = 0.999
+"""At this IoU an object is one that a person labelled, and not one that training presumed."""
 
 
 @attrs.frozen(eq=False)

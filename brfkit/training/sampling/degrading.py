@@ -1,6 +1,6 @@
 """Patches as a worse camera would give them: blurred or oversharpened, noisy, and off in tone.
 
-Both classes get this, or the damage itself would mark the objects.
+Both classes get this, or the cascade would learn the damage itself as a sign of an object.
 """
 
 import numpy as np
@@ -9,9 +9,12 @@ from brfkit.kernels.jit import brief_kernel
 from brfkit.support.arrays import Array, Bytes, Rng
 
 _GAMMA, _LEAST_CONTRAST, _MOST_NOISE = 2.0, 0.4, 8.0
+"""The greatest gamma or its inverse, the least factor on contrast, and the greatest standard
+deviation of noise in grey levels: about what a poor camera does, with the object still plain."""
 _SHARPEST, _SOFTEST = -0.15, 0.33
 """The weight of each neighbour in a three-tap filter that is applied twice."""
 _NORMALS = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
+"""Noise is read from this table, which is quicker than drawing it."""
 
 
 def degrade(patches: list[Bytes], share: float, rng: Rng) -> None:

@@ -16,6 +16,7 @@ from brfkit.training.geometry import Geometry
 from brfkit.training.sampling.scenes import NO_FOLD, Crop, PartialScene, Scene, boxes_of
 
 _CACHE_BYTES = 300 * 2**20
+"""Decoding is slow, so images are kept, but only up to a size that any computer can spare."""
 
 
 class ImageStore:

@@ -23,10 +23,13 @@ from brfkit.training.sampling.samples import Patch, Samples
 from brfkit.training.sampling.scenes import Scene
 
 _SHORTLIST = 4
-"""A scene's quota is drawn from this many times as many windows, since its very worst are
-mostly neighbours that show the same thing."""
+"""A scene's quota of negatives is drawn from this many times as many windows, since those with the
+very highest scores are mostly neighbours that show the same thing."""
 _WINDOWS_AN_OBJECT = 1000
+"""About the most windows that survive on one object. So many more are kept for each, because they
+score highest and are then discarded as correct."""
 _POSITIVES_AN_OBJECT = 5
+"""Only the best few detections of an object become positives, so that none dominates."""
 
 
 @attrs.frozen(eq=False)
@@ -127,7 +130,7 @@ def mine_worst(scenes: Sequence[Scene], cascade: Cascade, job: Job, rng: Rng) ->
 
 
 def _windows_on_objects(scene: Scene) -> int:
-    """How many of the highest windows to allow for being right."""
+    """How many of the highest-scoring windows may turn out to lie on objects or ignore regions."""
     return _WINDOWS_AN_OBJECT * (len(scene.objects) + len(scene.ignored))
 
 

@@ -18,11 +18,13 @@ from brfkit.training.sampling.scenes import Crop, Scene, Turned
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _ROWS, _COLUMNS = 5, 4
+"""Tiles in a mosaic: enough that a scan is worth its overhead, and that windows straddle tiles."""
 _OBJECT_SHARE = 0.15
+"""The share of the tiles that are crops. It is low, so that most crops have background around."""
 _TILE_SCALE = 1.4
 """Tiles are this much larger than the smallest object sought, so that windows fit inside them."""
 _COUNTS = 40, 200
-"""The least and the most mosaics to make at a time."""
+"""The least and the most mosaics to make at a time: enough to mine from, in a bounded time."""
 
 
 def scenes_to_mine(scenes: Sequence[Scene], geometry: Geometry, rng: Rng) -> list[Scene]:

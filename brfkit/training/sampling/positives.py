@@ -21,15 +21,22 @@ GREY_SHARE = 0.25
 """A colour model sees this share of both classes in grey, so that it works on grey images too."""
 
 _STRETCH = 0.03
-"""The standard deviation of the jitter in the logarithm of each side."""
+"""The standard deviation of the jitter in the logarithm of each side, since objects of one view
+differ a little in shape."""
 _MOST_COPIES = 200
+"""Further copies of one object would take time and show nothing new."""
 _REFRAMED_SHARE, _VARIED_CROPS = 0.7, 20
-"""A few crops have the same mirrored surround in every copy, which would mark them. So this share
-get a plain one of any tone. It halves at this many crops, whose surrounds vary by themselves."""
+"""With only a few crops, the cascade would learn the mirrored padding around each as a sign of the
+object. So this share of the copies get plain padding of a random tone. The share is halved at this
+many crops, whose padding varies enough by itself."""
 _PATCHES_A_BATCH = 64
+"""Enough work to be worth handing to a thread."""
 _REJECTED_SHARE, _REJECTED_COPIES = 0.25, 50
-"""Rejected boxes add at most this share of `samples.negatives`, and this many copies each."""
+"""Boxes that a person rejected add at most this share of `samples.negatives`, and this many copies
+each, so that they do not crowd out the other negatives."""
 _AUGMENTED_SAMPLES, _AUGMENTED_STRENGTH = 2000, 2.0
+"""Copies that stand in for unseen objects: enough to estimate a loss of 1%, and distorted more than
+the training copies, which the cascade has already fitted."""
 
 
 @attrs.frozen(eq=False)
@@ -74,7 +81,7 @@ def _cut(scenes: Sequence[Scene], job: Job, rng: Rng, limit: int, strength: floa
     poses[:, 4] += np.array([scene.angle for scene in scenes])[owners]
     in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
     folds = np.array([scene.fold for scene in scenes])[owners]
-    # Around a tight image, a mirrored surround looks real where a repeated edge would not.
+    # If an object nearly fills its image, mirrored padding looks more real than a repeated edge.
     tight = areas(boxes) * 3 > np.array([scene.megapixels * 1e6 for scene in scenes])[owners]
     is_crop = np.array([isinstance(scene, Crop) for scene in scenes])
     reframed, crops = is_crop[owners], is_crop.sum()
@@ -140,7 +147,7 @@ def cut_rejected(scenes: Sequence[Scene], job: Job, rng: Rng) -> Samples:
 
 
 def _frame(patch: Bytes, size: tuple[int, int], pose: Floats, tone: int) -> None:
-    """Paint plain grey over what lies outside a crop of this size, leaving aside the turn."""
+    """Paint plain grey over what lies outside a crop of this size. The pose's angle is ignored."""
     edges = (np.array([(0, 0), size[::-1]]) - pose[:2]) / pose[2:4] + np.divide(
         patch.shape[:0:-1], 2
     )

@@ -9,6 +9,7 @@ from brfkit.kernels.jit import inlined, kernel
 from brfkit.support.arrays import Array, Bytes
 
 _BLOCK = 64
+"""Probes that are binned and transposed at a time, so that they stay in cache."""
 
 
 @inlined

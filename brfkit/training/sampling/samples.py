@@ -15,6 +15,7 @@ from brfkit.support.arrays import Array, Bytes, Floats, Mask
 from brfkit.training.sampling.responses import respond, respond_in_bins, run_tests
 
 _STRIP_PIXELS = 400_000
+"""Patches are joined into images of about this size, to share the cost of calling the feature."""
 
 Patch = tuple[Bytes, int]
 """Pixels of `Frame.patch_shape`, and the fold of their scene."""
@@ -95,7 +96,7 @@ class Samples:
         return run_tests(self._lines, self.gains, lines, weights, split.thresholds.copy())
 
     def run(self, learners: Iterable[WeakLearner]) -> tuple[Mask, Floats]:
-        """`survive` and `totals` at once."""
+        """Which samples survive these weak learners, and the raw score of each."""
         alive, (earlier_stages, stage_sums) = self.gains > 0, np.zeros((2, len(self)))
         for learner in learners:
             if learner.restart:
@@ -133,6 +134,7 @@ class Samples:
 
 @kernel
 def _deal(planes: Array, step: int, values: Array, first: int, count: int) -> None:
+    """Copy `count` windows, `step` columns apart in `planes`, to the samples from `first` on."""
     for plane in range(values.shape[0]):
         for row in range(values.shape[1]):
             for column in range(values.shape[2]):

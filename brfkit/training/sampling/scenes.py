@@ -19,16 +19,17 @@ NO_FOLD = -1
 
 _NO_BOXES = np.empty((0, 4))
 _ON_DOUBTFUL = 0.4
+"""From this IoU with a doubtful box, a window may show an object, and so is not mined."""
 _CROP_SIZES = 0.85, 1.2
-"""A crop is scanned between these multiples of its own size."""
+"""A crop is scanned between these multiples of its own size, where a window can match it."""
 
 
 @attrs.frozen(eq=False)
 class Scene:
-    """An image with one class's boxes: the `objects`, and the `ignored` regions to keep out of.
+    """An image with one class's boxes: the `objects`, and the `ignored` regions, never mined.
 
     pyramid: gives the decoded image. size: its (height, width).
-    fold: the number of the images that are held out together with it.
+    fold: which fold it is in. The images of a fold are held out of training together.
     example: where it came from, or None if training made it up.
     copies: how many of the images are near-duplicates of it, itself included.
     rejected: boxes that a person said hold no object. others: the objects of other classes.

@@ -10,9 +10,12 @@ from brfkit.training.sampling.scenes import Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _OBJECTS, _SIDE = 100, 20
+"""This many thumbnails of this side are enough to show which way objects face, and are quick."""
 _ONE_HANDED = 0.9
+"""The share of the objects that must agree. Chance gives about a half."""
 _NOTICEABLE = 0.25
-"""Of the typical object's own contrast. Boxes drawn a little off centre stay below it."""
+"""The mean object must differ from its mirror image by this share of its own contrast. Symmetric
+objects whose boxes are drawn a little off centre stay below it."""
 
 
 def is_one_handed(scenes: Sequence[Scene]) -> bool:

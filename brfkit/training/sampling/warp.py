@@ -10,6 +10,7 @@ from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Bytes
 
 _ONE = 1 << 16
+"""A pixel, in fixed point with 16 bits of fraction."""
 
 
 class Pose(NamedTuple):
