@@ -106,7 +106,7 @@ def check_onnx_matches(feature: Feature) -> None:
             _noise((64, 80, 3)),
             f"With {_describe(frame)}, the exported graph detects differently. `onnx_planes` and "
             "`onnx_gains` must equal `planes` and `gains` exactly. The graph's pixels are float32, "
-            "so round down wherever NumPy divides integers.",
+            "so take the floor wherever NumPy divides integers.",
         )
 
 
