@@ -7,16 +7,19 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-import brfkit
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import BrfkitError, DataError
-from brfkit.labelling.proposer import warm_up
+from brfkit.labelling.proposer import train_model, warm_up
 from brfkit.labelling.session import Session
+from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
 
 _LEAST_LOOK_AHEAD = 6
 """Images that each model ranks, however soon the labels change again."""
+_FULL_SPEC: dict[str, Any] = {}
+"""Every option at its default."""
 _IDLE_SECONDS = 0.03
 _OPENING_SECONDS = 0.7
 """The page has the interpreter to itself for this long, while it opens."""
@@ -103,7 +106,7 @@ class Background:
         self.model_file = file
 
 
-def full_model(session: Session, progress: Progress) -> "brfkit.Detector":
+def full_model(session: Session, progress: Progress) -> Detector:
     """What `brfkit train` makes of the folder, less the images that cannot be read."""
     session.loaded.wait()
     labelled, examples = session.training_labels(), []
@@ -111,4 +114,4 @@ def full_model(session: Session, progress: Progress) -> "brfkit.Detector":
         with suppress(DataError):
             height, width = session.folder.pixels(index).shape[:2]
             examples.append(labelled[index].example(session.folder.paths[index], (height, width)))
-    return brfkit.train(Dataset.of(examples), threads=session.threads, progress=progress)
+    return train_model(Dataset.of(examples), _FULL_SPEC, session.threads, progress)

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from itertools import chain, zip_longest
+from typing import Any
 
 import attrs
 import numpy as np
 
-# Training is reached through `brfkit`, which imports it on first use, after the page has opened.
-import brfkit
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import DataError
 from brfkit.labelling.folder import ImageFolder
 from brfkit.labelling.proposals import Proposals
 from brfkit.labelling.shapes import ImageLabels, Shape
+from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Bytes
 from brfkit.support.boxes import sides
 from brfkit.support.progress import Progress
@@ -35,7 +35,7 @@ class Proposer:
     most_likely: how many proposals on one image may count as likely.
     """
 
-    detector: "brfkit.Detector"
+    detector: Detector
     seen: frozenset[int]
     max_size: float
     most_likely: int
@@ -65,7 +65,7 @@ class Proposer:
             ):
                 break
         data = Dataset.of(examples[index] for index in sorted(examples))
-        detector = brfkit.train(data, _quick_spec(box_count), threads=threads, progress=progress)
+        detector = train_model(data, _quick_spec(box_count), threads, progress)
         largest = max(sides(each.boxes[~each.ignored]).min(axis=1).max(initial=0) for each in data)
         least = max(view.min_size for view in detector.views)
         max_size = max(_ROOM_ABOVE * float(largest), least)
@@ -78,6 +78,15 @@ class Proposer:
         return Proposals.of(found, self.detector.thresholds, size).with_few_likely(self.most_likely)
 
 
+def train_model(
+    data: Dataset, spec: dict[str, Any], threads: int | None, progress: Progress
+) -> Detector:
+    """`brfkit.train`, which takes long enough to import that the page should open first."""
+    from brfkit.training.train import train
+
+    return train(data, spec, threads=threads, progress=progress)
+
+
 def warm_up(progress: Progress) -> None:
     """Train and run a tiny model, so that the first real one does not wait for the compiler."""
     pixels = np.random.default_rng(0).integers(0, 90, (96, 160, 3), np.uint8)
@@ -86,31 +95,29 @@ def warm_up(progress: Progress) -> None:
         pixels[y + 3 : y + 21, x + 3 : x + 21] += 150
     shapes = tuple(Shape("object", "square", (x, y, x + 24, y + 24)) for x, y in corners)
     data = Dataset.of([ImageLabels(shapes).example(pixels, (96, 160))])
-    spec = brfkit.load_spec(_quick_spec(0), {"samples.positives": 100, "samples.negatives": 100})
-    detector = brfkit.train(data, spec, threads=1, progress=progress)
+    spec = _quick_spec(0) | {"samples": {"positives": 100, "negatives": 100}}
+    detector = train_model(data, spec, 1, progress)
     for image in pixels, pixels[:, :, 0]:
         detector.detect(image, 0)
 
 
-def _quick_spec(boxes: int) -> "brfkit.Spec":
+def _quick_spec(boxes: int) -> dict[str, Any]:
     """The first model must come at once. Later ones replace one that works, and can take longer."""
     samples = int(np.clip(40 * boxes, 600, 2000))
-    return brfkit.load_spec(
-        {
-            "learner": {"rows": samples, "candidates": 128},
-            "booster": {"learners": samples // 4},
-            "bootstrap": {"rounds": 2},
-            "verifier": {"name": "none"},
-            "samples": {
-                "positives": samples,
-                "negatives": samples,
-                "degraded": 0.2,
-                "mining_megapixels": samples / 70,
-            },
-            "scan": {"levels_per_octave": 3},
-            "validation": {"share": 0.5},
-        }
-    )
+    return {
+        "learner": {"rows": samples, "candidates": 128},
+        "booster": {"learners": samples // 4},
+        "bootstrap": {"rounds": 2},
+        "verifier": {"name": "none"},
+        "samples": {
+            "positives": samples,
+            "negatives": samples,
+            "degraded": 0.2,
+            "mining_megapixels": samples / 70,
+        },
+        "scan": {"levels_per_octave": 3},
+        "validation": {"share": 0.5},
+    }
 
 
 def _most_useful_first(labelled: Mapping[int, ImageLabels]) -> list[int]:
