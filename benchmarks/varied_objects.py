@@ -1,9 +1,10 @@
 """The seven sets of varied objects: accuracy, training time, and detection beside YOLO11n."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+import attrs
 import numpy as np
 import onnxruntime
 
@@ -44,7 +45,7 @@ def run(root: Path, names: Sequence[str], seeds: int, verifier: str, yolo: Path 
         figures.append([np.mean(ap), np.mean(f1), np.mean(best), seconds, own_ms, peer_ms / own_ms])
         row(name, spread(ap), *_cells(figures[-1][1:], peak), " or ".join(looks))
         if results[0].rotated_ap is not None:
-            oriented.append((name, results))
+            oriented.append((name, results, _cost_of_angles(runs[0][0], test)))
     means = np.mean(figures, axis=0)[:3]
     row(
         "Mean",
@@ -52,15 +53,12 @@ def run(root: Path, names: Sequence[str], seeds: int, verifier: str, yolo: Path 
         *_cells([*means[1:], *np.exp(np.log(figures).mean(axis=0))[3:]]),
         "",
     )
-    heading("Set", "AP", "AP at rotated IoU", "Median angle error, degrees")
-    for name, results in oriented:
-        row(
-            name,
-            *(
-                spread([getattr(own, key) for own in results])
-                for key in ("ap", "rotated_ap", "angle_error")
-            ),
-        )
+    heading(
+        "Set", "AP", "AP at rotated IoU", "Median angle error, degrees", "Time against no angles"
+    )
+    for name, results, cost in oriented:
+        keys = "ap", "rotated_ap", "angle_error"
+        row(name, *(spread([getattr(own, key) for own in results]) for key in keys), f"{cost:.2f}x")
 
 
 def _cells(figures: Sequence[float], peak: float | None = None) -> list[str]:
@@ -86,14 +84,37 @@ def _forward_pass(path: Path):
 
 
 def _in_turns(detector: brfkit.Detector, peer, data: brfkit.Dataset) -> tuple[float, float]:
-    """Milliseconds for an image, and for the peer's pass. Each counts the quicker of two runs."""
-
-    def quicker(work, *arguments, **options) -> float:
-        return 1000 * min(timed(work, *arguments, **options)[1] for _ in range(2))
-
+    """Milliseconds for an image, and for the peer's pass."""
     own, theirs = [], []
     for index, example in enumerate(data):
-        own.append(quicker(detector.detect, brfkit.read_image(example.image), threads=1))
+        own.append(_quicker(detector.detect, brfkit.read_image(example.image), threads=1))
         if index % _IMAGES_A_TURN == 0:
-            theirs.append(quicker(peer) if peer else np.nan)
+            theirs.append(_quicker(peer) if peer else np.nan)
     return np.mean(own), np.mean(theirs)
+
+
+def _cost_of_angles(detector: brfkit.Detector, data: brfkit.Dataset) -> float:
+    """Its time over that of the same networks with their oriented boxes cut off."""
+    outputs, verification = slice(len(detector.labels) + 4), detector.verification
+
+    @cache
+    def upright(network):
+        *layers, last = network.layers
+        names = "weights", "bias", "scales", "size_weights"
+        last = attrs.evolve(last, **{name: getattr(last, name)[..., outputs] for name in names})
+        return attrs.evolve(network, layers=[*layers, last])
+
+    looks = tuple(attrs.evolve(look, network=upright(look.network)) for look in verification.looks)
+    plain = attrs.evolve(
+        detector, verification=attrs.evolve(verification, looks=looks, orientation="none")
+    )
+    images = [brfkit.read_image(example.image) for example in data]
+    times = [
+        [_quicker(own.detect, image, threads=1) for own in (detector, plain)] for image in images
+    ]
+    return np.divide(*np.sum(times, axis=0))
+
+
+def _quicker(work, *arguments, **options) -> float:
+    """Milliseconds for the quicker of two runs."""
+    return 1000 * min(timed(work, *arguments, **options)[1] for _ in range(2))

@@ -29,7 +29,7 @@ StreamSource = ImageSource | int | Iterable[ImageSource | int]
 Result = TypeVar("Result")
 
 
-@attrs.frozen(eq=False, kw_only=True)
+@attrs.frozen(eq=False)
 class FrameDetections(Detections):
     """The detections in one picture of a stream, with that picture.
 
@@ -38,10 +38,10 @@ class FrameDetections(Detections):
     seconds: the time since the first frame of a video, and otherwise None.
     """
 
-    image: Bytes = attrs.field(repr=False)
-    source: str | None
-    index: int | None
-    seconds: float | None
+    image: Bytes = attrs.field(repr=False, kw_only=True)
+    source: str | None = attrs.field(kw_only=True)
+    index: int | None = attrs.field(kw_only=True)
+    seconds: float | None = attrs.field(kw_only=True)
 
     @classmethod
     def of(cls, found: Detections, picture: Picture) -> "FrameDetections":

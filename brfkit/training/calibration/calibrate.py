@@ -16,8 +16,6 @@ _SCORE_RANGE = 12
 that barely survives. It keeps a few well-separated detections from giving a step."""
 _LEAST_THRESHOLD = 0.05
 """Even a poor model does not report detections that are almost certainly wrong."""
-_FAINT_PERCENTILE = 5
-"""The score of a faint object. The very lowest would depend on one odd crop."""
 
 
 @attrs.frozen(eq=False)
@@ -59,12 +57,6 @@ def calibrate(
         typical = np.median(calibration.scores(curve.scores[curve.correct]))
         threshold = min(threshold, float(typical))
     false_alarms = curve.scores[~curve.correct]
-    if only_crops and curve.correct.any():
-        # Crops score higher than objects in use. So the threshold is at most halfway between the
-        # faint crops and the worst false alarm.
-        faint = np.percentile(curve.scores[curve.correct], _FAINT_PERCENTILE)
-        midway = (faint + (false_alarms[0] if len(false_alarms) else 0)) / 2
-        threshold = min(threshold, float(calibration.scores(np.asarray(midway))))
     allowed = int(settings.false_alarms * megapixels)
     if only_crops and allowed < len(false_alarms):
         gaps = curve.scores - false_alarms[allowed]
