@@ -5,7 +5,7 @@ from itertools import islice
 import attrs
 import numpy as np
 
-from brfkit.plugin import Bootstrap, Cascade, Trainer, WeakLearner, option
+from brfkit.plugin import Bootstrap, Cascade, Samples, Trainer, WeakLearner, option
 
 
 @attrs.frozen
@@ -31,6 +31,9 @@ class AppendedStage(Bootstrap):
             mistakes = trainer.mistakes(cascade).negatives
             if not len(mistakes):
                 break
+            if trainer.cut is not None:
+                # Against the new images alone, a stage would favour all that is in the old ones.
+                mistakes = Samples.join([mistakes, trainer.mine(cascade).negatives])
             survivors = trainer.positives.select(trainer.positives.survive(cascade))
             extended = trainer.spec.booster.extend(trainer.task(survivors, mistakes), cascade)
             added = islice(extended, len(cascade), None)

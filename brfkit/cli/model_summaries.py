@@ -8,6 +8,7 @@ from brfkit.cli.console import print_table
 from brfkit.inspection.models import describe_model
 from brfkit.runtime.detector import Detector
 from brfkit.support.text import printable
+from brfkit.training.refining import GENTLE_STRATEGY
 
 
 def show_model(detector: Detector, with_spec: bool = False) -> None:
@@ -110,8 +111,13 @@ def show_refinement(refinement: dict[str, Any]) -> None:
         f"False positives and look-ups are on {counted['false_positives']} {kind} images. "
         f"Recall is on {counted['recall']} of the given images with objects."
     )
-    if unchanged := ", ".join(map(printable, refinement["unchanged"])):
-        print(f"Unchanged, since the new images hold no object or false positive: {unchanged}")
+    reasons = {
+        "unchanged": "The new images hold nothing to learn, so these are unchanged",
+        "gentler": f"The strategy would have lost objects, so {GENTLE_STRATEGY} was used for",
+    }
+    for result, reason in reasons.items():
+        if labels := [label for label, own in refinement["results"].items() if own == result]:
+            print(f"{reason}: {printable(', '.join(labels))}.")
 
 
 def views_text(views: list[dict[str, Any]]) -> str:

@@ -5,6 +5,10 @@ import math
 import numpy as np
 import pytest
 
+from types import SimpleNamespace
+from brfkit.training.calibration.validation import Trial
+from brfkit.training.sampling.scenes import Scene
+from brfkit.training.refining.recalibration import carry_over
 from brfkit.model.calibration import Calibration
 from brfkit.training.calibration.calibrate import HeldOut
 from brfkit.training.refining.recalibration import no_more_alarms
@@ -13,6 +17,36 @@ from brfkit.training.refining.recalibration import no_more_alarms
 def trial(wrong, right=()):
     outcomes = np.array([-1] * len(wrong) + list(range(len(right))), int)
     return HeldOut(np.array([*wrong, *right], float), outcomes, len(right), 1)
+
+
+def trials(wrong, right):
+    """A scene for each pair of raw scores: one false alarm's, and its object's."""
+    scene = Scene(None, (10, 10), np.zeros((1, 4)), np.zeros((0, 4)))
+    return [
+        Trial(scene, SimpleNamespace(raw_scores=np.array(pair)), np.array([-1, 0]))
+        for pair in zip(wrong, right, strict=True)
+    ]
+
+
+WAS = Calibration(0.02, -2)
+WRONG, RIGHT, NOISE = np.random.default_rng(0).normal([80, 150, 0], [20, 40, 20], (300, 3)).T
+
+
+def test_scores_stay_the_same_if_raw_scores_are_only_rescaled():
+    carried = carry_over(WAS, trials(WRONG, RIGHT), trials(3 * WRONG + 7, 3 * RIGHT + 7), True)
+    np.testing.assert_allclose(carried.scores(3 * RIGHT + 7), WAS.scores(RIGHT))
+
+
+def test_false_alarms_that_rise_while_objects_do_not_take_the_threshold_with_them():
+    carried = carry_over(WAS, trials(WRONG, RIGHT), trials(WRONG + 25, RIGHT), False)
+    before, after = (WRONG >= WAS.raw_threshold).sum(), (WRONG + 25 >= carried.raw_threshold).sum()
+    assert after == pytest.approx(before, rel=0.15)
+
+
+def test_caution_leaves_fewer_false_alarms_where_scores_scatter():
+    carried = carry_over(WAS, trials(WRONG, RIGHT), trials(WRONG + NOISE, RIGHT + NOISE), True)
+    before = (WRONG >= WAS.raw_threshold).sum()
+    assert before / 2 < (WRONG + NOISE >= carried.raw_threshold).sum() < before
 
 
 @pytest.mark.parametrize(("after", "passing"), [([9, 8, 7, 6], 2), ([9, 8, 8], 1), ([9, -9], 1)])

@@ -1,5 +1,7 @@
 """What refining promises about the new images and the operating point."""
 
+import json
+
 import attrs
 import numpy as np
 import pytest
@@ -51,7 +53,43 @@ def test_new_backgrounds_of_any_size_give_no_more_false_positives(eager, scenes,
         refined = brfkit.refine(eager, scenes + field, "lenient")
     figures = refined.record["refinements"][-1]["classes"]["face"]
     assert figures["after"]["false_positives"] <= figures["before"]["false_positives"]
-    assert refined.calibrations != eager.calibrations
+    for moment, detector in ("before", eager), ("after", refined):
+        found = sum(len(detector.detect(example.image)) for example in field)
+        assert figures[moment]["false_positives"] == found
+        assert figures[moment]["recall"] == brfkit.evaluate(detector, scenes).overall.recall
+
+
+def test_images_without_a_mistake_leave_the_model_as_it_is(detector, scenes):
+    blanks = without_boxes([np.full((120, 160), tone, np.uint8) for tone in (30, 200)])
+    refined = brfkit.refine(detector, scenes + blanks)
+    assert (refined.views, refined.calibrations) == (detector.views, detector.calibrations)
+    assert refined.record["refinements"][-1]["results"] == {"face": "unchanged"}
+
+
+def test_a_strategy_that_loses_objects_gives_way_to_a_gentler_one(eager, scenes, arrows):
+    with using_parts(Lenient):
+        refined = brfkit.refine(eager, scenes + without_boxes(arrows), "lenient")
+    assert refined.record["refinements"][-1]["results"] == {"face": "gentler"}
+    np.testing.assert_array_equal(refined.views[0].cascade.probes, eager.views[0].cascade.probes)
+
+
+def test_partly_labelled_images_do_not_count_their_other_objects_as_mistakes(detector, scenes):
+    new = [
+        brfkit.Example(e.image, e.size, e.boxes[:1], e.labels[:1], partial=True)
+        for e in generated_scenes(3, seed=9)
+    ]
+    refined = brfkit.refine(detector, scenes + brfkit.Dataset.of(new), "boundary-shift")
+    assert refined.record["refinements"][-1]["classes"]["face"]["after"]["false_positives"] == 0
+    assert [len(refined.detect(example.image)) for example in new] == [2, 2, 2]
+
+
+def test_a_spec_from_before_views_and_verifiers_can_be_refined(eager, scenes, arrows):
+    record = eager.record
+    del record["spec"]["verifier"], record["spec"]["window"]["views"]
+    old = attrs.evolve(eager, record_json=json.dumps(record))
+    refined = brfkit.refine(old, scenes + without_boxes(arrows), "boundary-shift")
+    assert refined.verification is None
+    assert refined.views != old.views
 
 
 def test_without_new_images_the_threshold_stays(eager, scenes):
@@ -96,7 +134,7 @@ def test_the_worst_mistakes_are_found_however_few_images_hold_them(eager, scenes
 
 
 def test_an_appended_stage_counts_for_half(eager, scenes, arrows):
-    data, once = scenes + without_boxes(arrows), ["bootstrap.rounds=1"]
+    data, once = scenes + without_boxes(arrows), ["bootstrap.rounds=1", "samples.negatives=500"]
     halved, whole = (
         brfkit.refine(eager, data, "appended-stage", overrides=once + more).views[0].cascade
         for more in ([], ["bootstrap.weight=1"])

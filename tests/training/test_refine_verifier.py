@@ -4,7 +4,9 @@ import pytest
 
 import brfkit
 from brfkit.testing import generated_scenes
-from tests.helpers import QUICK, without_boxes
+import attrs
+import numpy as np
+from tests.helpers import QUICK, cutting_at, without_boxes
 
 SPEC = QUICK | {
     "verifier": {"name": "convnet", "examples": 12_000},
@@ -22,9 +24,42 @@ def arrows():
     return [e.image for e in generated_scenes(8, seed=4, labels=["left", "right"], objects=4)]
 
 
-@pytest.mark.parametrize("strategy", ["full-retrain", "appended-stage"])
-def test_a_verifier_is_refitted(verified, scenes, arrows, unseen_scenes, strategy):
-    data = scenes + without_boxes(arrows) + generated_scenes(3, seed=9)
-    refined = brfkit.refine(verified, data, strategy, threads=1)
-    assert refined.verification.networks != verified.verification.networks
-    assert brfkit.evaluate(refined, unseen_scenes).overall.f1 > 0.8
+def looks_of(detector):
+    return [(look.overlap, look.least_score, look.carry) for look in detector.verification.looks]
+
+
+def test_the_verifier_unlearns_false_alarms_and_the_cascade_stays(verified, scenes, arrows):
+    mistakes = np.concatenate([verified.find(image).raw_scores for image in arrows])
+    eager = cutting_at(np.sort(mistakes)[-8] - 1e-3, verified)
+    refined = brfkit.refine(eager, scenes + without_boxes(arrows), threads=1)
+    before, after = (sum(len(own.detect(image)) for image in arrows) for own in (eager, refined))
+    figures = refined.record["refinements"][-1]["classes"]["face"]
+    assert [figures[own]["false_positives"] for own in ("before", "after")] == [before, after]
+    assert after <= before / 2
+    assert figures["after"]["recall"] >= figures["before"]["recall"] - 0.05
+    assert (refined.views, looks_of(refined)) == (eager.views, looks_of(eager))
+
+
+def test_new_objects_are_learnt_from_partly_labelled_images(verified, scenes):
+    def negated(data):
+        return brfkit.Dataset.of(attrs.evolve(own, image=255 - own.image) for own in data)
+
+    new = brfkit.Dataset.of(
+        brfkit.Example(own.image, own.size, own.boxes[:1], own.labels[:1], partial=True)
+        for own in negated(generated_scenes(20, seed=9))
+    )
+    refined = brfkit.refine(verified, scenes + new, threads=1)
+    unseen = negated(generated_scenes(10, seed=10))
+    before, after = (brfkit.evaluate(own, unseen).overall.recall for own in (verified, refined))
+    assert after > before + 0.2
+
+
+def test_an_any_angle_model_is_refined_on_turned_copies(scenes, monkeypatch):
+    monkeypatch.setattr("brfkit.training.any_angle._MOST_COPIES", 3)
+    few = brfkit.Dataset.of(scenes.examples[:8])
+    spec = brfkit.load_spec(SPEC, ["verifier.examples=4000"])
+    old = brfkit.train(few, spec, any_angle=True, threads=1)
+    refined = brfkit.refine(old, few + generated_scenes(2, seed=9), "appended-stage", threads=1)
+    assert refined.verification.orientation == "heading"
+    assert refined.verification.networks != old.verification.networks
+    assert refined.record["refinements"][-1]["new_images"] == 2

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import compress
 
 import attrs
 
 from brfkit.errors import DataError
 from brfkit.model.view import View
-from brfkit.support.arrays import Mask, Rng
+from brfkit.support.arrays import Rng
 from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.job import Job, expected_megabytes
 from brfkit.training.run import Run
-from brfkit.training.sampling.positives import cut_positives
+from brfkit.training.sampling.mining import Mined
+from brfkit.training.sampling.positives import cut_positives, cut_rejected
 from brfkit.training.sampling.samples import Samples
 from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view
 
@@ -41,12 +41,13 @@ def improved_views(
     views: Sequence[View],
     jobs: Sequence[Job],
     scenes: Sequence[Scene],
-    is_new: Mask,
+    new_scenes: Sequence[Scene],
     raw_threshold: float,
 ) -> tuple[View, ...]:
     """The views of one class, with a job for each, after the spec's bootstrap."""
     name, geometries = jobs[0].name, [job.geometry for job in jobs]
     by_view = scenes_by_view(scenes, geometries)
+    new_by_view = scenes_by_view(list(filter(can_show_alarms, new_scenes)), geometries)
     if not any(map(count_objects, by_view)):
         raise DataError(f"No box of {name!r} suits its window. `brfkit inspect` shows them.")
 
@@ -56,9 +57,11 @@ def improved_views(
             return view  # It would not know what to keep.
         stream = run.stream.child(name).child(index)
         positives = cut_positives(seen, job, stream.rng("positives")).samples
-        new = [scene for scene in compress(seen, is_new) if can_show_alarms(scene)]
-        trainer = RefiningTrainer(job, seen, positives, stream.rng("fit"), new, raw_threshold)
+        trainer = RefiningTrainer(
+            job, seen, positives, stream.rng("fit"), new_by_view[index], raw_threshold
+        )
         trainer.draw_negatives()
+        trainer.keep(Mined.of_negatives(cut_rejected(seen, job, stream.rng("rejected"))))
         return attrs.evolve(view, cascade=run.spec.bootstrap.improve(trainer, view.cascade))
 
     tasks = [partial(improve, index) for index in range(len(views))]
@@ -66,4 +69,4 @@ def improved_views(
 
 
 def can_show_alarms(scene: Scene) -> bool:
-    return bool(scene.background_megapixels or (scene.example and len(scene.example.rejected)))
+    return bool(scene.background_megapixels or len(scene.rejected))

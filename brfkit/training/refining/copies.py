@@ -10,29 +10,43 @@ import numpy as np
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Floats, Rng
 from brfkit.support.boxes import centres, sides
+from brfkit.training.calibration.placing import placed
 from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
-from brfkit.training.sampling.scenes import Scene
+from brfkit.training.sampling.mosaics import scenes_to_validate
+from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
-SET = {"copies": 150, "turn": 15.0, "stretch": 0.15}
+_COPIES, _COPIES_OF_ONE = 200, 4
 _MEGAPIXELS, _LEAST_COPIES = 30, 20
 """Large images get fewer copies: this much in all, but no fewer than this."""
-_MOST_ZOOM = 0.25
-"""In the logarithm of the scale. Copies are only enlarged, so no object shrinks out of reach."""
+_TURNS = math.radians(8), math.radians(30)
+"""Well beyond training's jitter. Milder copies score like the images that were learnt."""
+_MOST_STRETCH, _MOST_ZOOM = 0.25, 0.25
+"""In the logarithm of the scale. Copies are only enlarged, so few objects shrink out of reach."""
 
 
 def distorted_copies(scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]:
-    """Copies of the scenes, each of them turned, stretched, degraded and perhaps mirrored."""
-    affordable = int(_MEGAPIXELS / np.mean([scene.megapixels for scene in scenes]))
-    count = min(max(affordable, _LEAST_COPIES), int(SET["copies"]))
-    chosen = np.resize(rng.permutation(len(scenes)), count)
-    return [_distorted(scenes[index], job.mirror, rng) for index in np.sort(chosen)]
+    """Copies of the scenes, each of them turned, stretched, degraded and perhaps mirrored.
+
+    Crops are first set in backgrounds, and small negatives tiled together, as for validation.
+    """
+    crops = [scene for scene in scenes if isinstance(scene, Crop) and len(scene.objects)]
+    whole = [scene for scene in scenes if not isinstance(scene, Crop)]
+    telling = scenes_to_validate(whole, job.geometry, rng)
+    telling += placed(crops, [scene for scene in whole if scene.is_empty], job, rng)
+    affordable = int(_MEGAPIXELS / np.mean([scene.megapixels for scene in telling]))
+    count = min(max(affordable, _LEAST_COPIES), _COPIES, _COPIES_OF_ONE * len(telling))
+    # However many negatives there are, half of the copies or more have objects.
+    with_objects = np.flatnonzero([len(scene.objects) for scene in telling])
+    groups = with_objects, np.arange(len(telling))
+    chosen = np.concatenate([np.resize(rng.permutation(own), count // 2) for own in groups])
+    return [_distorted(telling[index], job.mirror, rng) for index in np.sort(chosen)]
 
 
 def _distorted(scene: Scene, mirror: bool, rng: Rng) -> Scene:
-    angle = math.radians(SET["turn"]) * rng.choice([-1, 1]) * rng.uniform(0.5, 1)
-    stretch = rng.uniform(-SET["stretch"], SET["stretch"]) * np.array([1, -1])
+    angle = rng.choice([-1, 1]) * rng.uniform(*_TURNS)
+    stretch = rng.uniform(-_MOST_STRETCH, _MOST_STRETCH) * np.array([1, -1])
     zooms = np.exp(rng.uniform(0, _MOST_ZOOM) + stretch)
     middle = np.divide(scene.size[::-1], 2)
     width, height = np.ceil(2 * middle * zooms).astype(int).tolist()
@@ -46,9 +60,15 @@ def _distorted(scene: Scene, mirror: bool, rng: Rng) -> Scene:
 
     pose = Pose(*np.hstack([middle, 1 / zooms, angle]).tolist())
     draw = partial(_draw, scene, pose, (height, width), int(rng.integers(2**63)))
-    objects, ignored = moved(scene.objects), moved(scene.ignored)
     return attrs.evolve(
-        scene, pyramid=draw, size=(height, width), objects=objects, ignored=ignored, example=None
+        scene,
+        pyramid=draw,
+        size=(height, width),
+        objects=moved(scene.objects),
+        ignored=moved(scene.ignored),
+        rejected=moved(scene.rejected),
+        others=moved(scene.others),
+        example=None,
     )
 
 

@@ -2,90 +2,110 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Literal
 
 import attrs
-import numpy as np
 
 from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Floats, Mask
-from brfkit.training.calibration.placing import placed
 from brfkit.training.calibration.validation import Trial, pooled, try_out
+from brfkit.training.few_labels.preparation import prepare
 from brfkit.training.geometry import Geometry
 from brfkit.training.job import Job
+from brfkit.training.refining import GENTLE_STRATEGY
 from brfkit.training.refining.cascades import can_show_alarms, improved_views
 from brfkit.training.refining.copies import distorted_copies
-from brfkit.training.refining.counting import is_known_background
 from brfkit.training.refining.proposals import proposing_views
 from brfkit.training.refining.recalibration import carry_over, no_more_alarms
 from brfkit.training.refining.verifying import refitted
 from brfkit.training.run import Run
 from brfkit.training.sampling.mosaics import scenes_to_validate
-from brfkit.training.sampling.scenes import Crop, Scene, count_objects
+from brfkit.training.sampling.scenes import Scene, count_objects
+from brfkit.training.spec import load_spec
 from brfkit.training.verifying.verified import PROPOSING_EFFORT
+
+Result = Literal["refined", "gentler", "unchanged"]
+"""By the strategy that was asked for, by GENTLE_STRATEGY instead, or not at all."""
 
 _NEAR = 0.5
 """A false alarm is worth learning from if its score is this share of the threshold or more."""
+_TOLERATED_LOSS = 0.01
+"""Of the AP on distorted copies of the original images."""
 
 
 def improve(
-    run: Run, old: Detector, names: Sequence[str], is_new: Mask, always: bool
-) -> Detector | None:
-    """The refined detector, or None if the new images hold neither an object nor a false alarm.
+    run: Run, old: Detector, names: Sequence[str], is_new: Mask, is_forced: bool
+) -> tuple[Detector, Result]:
+    """old: of one class, or with a verifier. names: what the data calls its labels.
 
-    old: of one class, or with a verifier. names: what the data calls its labels.
-    always: refine it even then.
+    is_forced: use the spec's bootstrap, whether or not the new images call for it.
     """
     scenes, was = run.scenes(names), old.calibrations[0]
     geometries = [Geometry(view.frame, view.min_size) for view in old.views]
-    jobs = run.jobs("candidates" if old.verification else old.labels[0], geometries, scenes)
-    job, rng = jobs[0], run.stream.rng("mosaics")
-    new_scenes = list(compress(scenes, is_new))
-    backgrounds = list(filter(can_show_alarms, new_scenes))
-    tried = scenes_to_validate(backgrounds, job.geometry, rng)
-    tried += [
-        scene for scene in backgrounds if not scene.background_megapixels + len(scene.objects)
-    ]
-    before = try_out(old, tried, job)
-    alarms = [_false_alarms(trial, _NEAR * was.threshold) for trial in before]
-    if not (always or count_objects(new_scenes) or any(map(len, alarms))):
-        return None
+    jobs = run.jobs("candidates" if old.verification else names[0], geometries, scenes)
+    job, new_scenes = jobs[0], list(compress(scenes, is_new))
+    only_negatives = not (is_forced or count_objects(new_scenes))
+    shown = _try_new_scenes(run, old, new_scenes, job)
+    alarms = {trial.scene: _false_alarms(trial, _NEAR * was.threshold) for trial in shown}
+    if only_negatives and not any(map(len, alarms.values())):
+        return old, "unchanged"
 
-    if old.verification is None:
-        views = improved_views(run, old.views, jobs, scenes, is_new, was.raw_threshold)
-        new = attrs.evolve(old, views=views)
-    else:
+    if old.verification:
         jobs = [attrs.evolve(own, effort=PROPOSING_EFFORT) for own in jobs]
-        new = attrs.evolve(old, views=proposing_views(run, old, jobs, scenes, is_new))
-        numbers = {scene: number for number, scene in enumerate(scenes)}
-        by_image = {
-            numbers[scene]: boxes
-            for scene, boxes in zip(tried, alarms, strict=True)
-            if len(boxes) and scene in numbers
-        }
+        new = attrs.evolve(old, views=proposing_views(run, old, jobs, scenes, new_scenes))
+        by_image = {i: alarms[own] for i, own in enumerate(scenes) if len(alarms.get(own, ()))}
         new = attrs.evolve(new, verification=refitted(run, new, by_image))
+    else:
+        prepared = prepare(run, names[0], geometries)
+        scenes, jobs = prepared.scenes, prepared.jobs
+        new = _bootstrapped(run, old, jobs, scenes, new_scenes)
 
     # What only the new detector has learnt would flatter it.
     familiar = list(compress(scenes, ~is_new))
-    copies = _copies(familiar if count_objects(familiar) else scenes, job, run)
-    calibration = carry_over(was, try_out(old, copies, job), try_out(new, copies, job))
-    if tried:
-        after = try_out(new, tried, job)
-        calibration = no_more_alarms(calibration, pooled(after), was, pooled(before))
-    return attrs.evolve(new, calibrations=(calibration,) * len(old.labels))
+    rng = run.stream.rng("copies", job.name)
+    copies = distorted_copies(familiar if count_objects(familiar) else scenes, job, rng)
+    before, after = try_out(old, copies, job), try_out(new, copies, job)
+    result: Result = "refined"
+    if only_negatives and not old.verification and _loss(before, after) > _TOLERATED_LOSS:
+        gentle = load_spec(overrides={"bootstrap.name": GENTLE_STRATEGY}).bootstrap
+        if gentle != run.spec.bootstrap:
+            gently = attrs.evolve(run, spec=attrs.evolve(run.spec, bootstrap=gentle))
+            new, result = _bootstrapped(gently, old, jobs, scenes, new_scenes), "gentler"
+            after = try_out(new, copies, job)
+
+    calibration = carry_over(was, before, after, only_negatives)
+    if shown:
+        again = try_out(new, [trial.scene for trial in shown], job)
+        calibration = no_more_alarms(calibration, pooled(again), was, pooled(shown))
+    return attrs.evolve(new, calibrations=(calibration,) * len(old.labels)), result
+
+
+def _bootstrapped(
+    run: Run,
+    old: Detector,
+    jobs: Sequence[Job],
+    scenes: Sequence[Scene],
+    new_scenes: Sequence[Scene],
+) -> Detector:
+    raw_threshold = old.calibrations[0].raw_threshold
+    views = improved_views(run, old.views, jobs, scenes, new_scenes, raw_threshold)
+    return attrs.evolve(old, views=views)
+
+
+def _try_new_scenes(run: Run, old: Detector, scenes: Sequence[Scene], job: Job) -> list[Trial]:
+    """In those that can show a false alarm. Negatives too small to scan are tiled together."""
+    whole = [scene for scene in scenes if scene.background_megapixels]
+    partly_known = [s for s in scenes if can_show_alarms(s) and not s.background_megapixels]
+    tried = scenes_to_validate(whole, job.geometry, run.stream.rng("mosaics"))
+    return try_out(old, tried + partly_known, job)
 
 
 def _false_alarms(trial: Trial, least_score: float) -> Floats:
-    found, example = trial.found, trial.scene.example
-    boxes = found.boxes[(trial.outcomes == FALSE_ALARM) & (found.scores >= least_score)]
-    return np.asarray(boxes[is_known_background(example, boxes)] if example else boxes)
+    is_alarm: Mask = (trial.outcomes == FALSE_ALARM) & (trial.found.scores >= least_score)
+    return trial.found.boxes[is_alarm]
 
 
-def _copies(scenes: Sequence[Scene], job: Job, run: Run) -> list[Scene]:
-    """Distorted copies of the scenes, with crops set in backgrounds and small negatives tiled."""
-    rng = run.stream.rng("copies", job.name)
-    crops = [scene for scene in scenes if isinstance(scene, Crop) and len(scene.objects)]
-    whole = [scene for scene in scenes if not isinstance(scene, Crop)]
-    telling = scenes_to_validate(whole, job.geometry, rng)
-    telling += placed(crops, [scene for scene in whole if scene.is_empty], job, rng)
-    return distorted_copies(telling, job, rng)
+def _loss(before: Sequence[Trial], after: Sequence[Trial]) -> float:
+    old, new = (pooled(trials).curve().average_precision() for trials in (before, after))
+    return old - new

@@ -1,7 +1,6 @@
 """Refining the cascade in front of a verifier, whose only duty is to propose every object."""
 
 from collections.abc import Sequence
-from itertools import compress
 
 import attrs
 import numpy as np
@@ -25,7 +24,11 @@ _TOLERATED_SHARE = 0.02
 
 
 def proposing_views(
-    run: Run, old: Detector, jobs: Sequence[Job], scenes: Sequence[Scene], is_new: Mask
+    run: Run,
+    old: Detector,
+    jobs: Sequence[Job],
+    scenes: Sequence[Scene],
+    new_scenes: Sequence[Scene],
 ) -> tuple[View, ...]:
     """The bootstrap's views if they propose more of the objects, and otherwise the old ones.
 
@@ -42,11 +45,11 @@ def proposing_views(
         )
         return list(run.workers.track(results, "Finding candidates", len(among)))
 
-    labelled = [scene for scene in compress(scenes, is_new) if len(scene.objects)]
+    labelled = [scene for scene in new_scenes if len(scene.objects)]
     proposed = _proposed(labelled, search(old.views, labelled))
     if not labelled or proposed.mean() >= 1 - _TOLERATED_SHARE:
         return old.views
-    views = improved_views(run, old.views, jobs, scenes, is_new, 0.0)
+    views = improved_views(run, old.views, jobs, scenes, new_scenes, 0.0)
     with_objects = [scene for scene in scenes if len(scene.objects)]
     copies = distorted_copies(with_objects, jobs[0], run.stream.rng("proposals"))
     before, after = search(old.views, copies), search(views, copies)

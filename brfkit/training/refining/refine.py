@@ -1,7 +1,7 @@
 """Improving a saved detector with the images that it gets wrong."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -23,7 +23,7 @@ from brfkit.training.job import expected_megabytes
 from brfkit.training.refining import DEFAULT_STRATEGY
 from brfkit.training.refining.counting import figures
 from brfkit.training.refining.fingerprints import recognise
-from brfkit.training.refining.improving import improve
+from brfkit.training.refining.improving import Result, improve
 from brfkit.training.run import Run, workers_for
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.spec import Spec, load_spec
@@ -50,7 +50,8 @@ def refine(
     data: the original training images, which are recognised, together with the new ones.
     strategy: the name of a bootstrap. `overrides` change the model's spec as in `load_spec`.
 
-    `record["refinements"][-1]` of the result holds the figures before and after.
+    `record["refinements"][-1]` of the result holds the figures before and after, and under
+    "results" whether each class was "refined", refined by a "gentler" strategy, or "unchanged".
     """
     record, data = detector.record, as_dataset(data)
     spec, is_changed = _spec_of(detector, strategy, overrides)
@@ -62,10 +63,14 @@ def refine(
     workers = workers_for(spec, threads, progress or default_progress())
     how = _with_verifier if detector.verification else _class_by_class
     with threadpool_limits(1, "blas"):
-        refined, unchanged = how(
+        refined, results = how(
             detector, data, is_new, is_changed or not is_new.any(), spec, seed, workers
         )
-    entry = {"bootstrap": spec.to_dict()["bootstrap"], "seed": int(seed), "unchanged": unchanged}
+    entry = {
+        "bootstrap": spec.to_dict()["bootstrap"],
+        "seed": int(seed),
+        "results": dict(zip(detector.labels, results, strict=True)),
+    }
     entry |= {"images": len(data), "new_images": int(is_new.sum())}
     entry |= figures({"before": detector, "after": refined}, data, is_new, names, workers)
     record["refinements"] = [*record.get("refinements", []), entry]
@@ -94,12 +99,12 @@ def _class_by_class(
     detector: Detector,
     data: Dataset,
     is_new: Mask,
-    always: bool,
+    is_forced: bool,
     spec: Spec,
     seed: int,
     workers: Workers,
-) -> tuple[Detector, list[str]]:
-    """The refined detector, and the labels that had nothing to learn."""
+) -> tuple[Detector, Sequence[Result]]:
+    """The refined detector, and what became of each class."""
     geometries = [Geometry(view.frame, view.min_size) for view in detector.views]
     store = ImageStore.for_views(data, geometries, spec.scan.levels_per_octave, detector.tones)
     run = Run(spec, detector.scan, store, (), Stream(seed).child("refining"), workers)
@@ -108,26 +113,24 @@ def _class_by_class(
         for label, own in zip(detector.labels, detector.calibrations, strict=True)
     ]
     tasks = [
-        partial(improve, run, old, [name], is_new, always)
+        partial(improve, run, old, [name], is_new, is_forced)
         for old, name in zip(alone, data.labels, strict=True)
     ]
-    improved = workers.run(tasks, expected_megabytes(geometries, spec))
-    parts = [new or old for new, old in zip(improved, alone, strict=True)]
+    parts, results = zip(*workers.run(tasks, expected_megabytes(geometries, spec)), strict=True)
     views = tuple(view for own in parts for view in own.views)
     calibrations = tuple(own.calibrations[0] for own in parts)
-    unchanged = [label for label, new in zip(detector.labels, improved, strict=True) if not new]
-    return attrs.evolve(detector, views=views, calibrations=calibrations), unchanged
+    return attrs.evolve(detector, views=views, calibrations=calibrations), results
 
 
 def _with_verifier(
     detector: Detector,
     data: Dataset,
     is_new: Mask,
-    always: bool,
+    is_forced: bool,
     spec: Spec,
     seed: int,
     workers: Workers,
-) -> tuple[Detector, list[str]]:
+) -> tuple[Detector, Sequence[Result]]:
     """As `_class_by_class`, for classes that share their views and their networks."""
     stream = Stream(seed).child("refining")
     if detector.verification and detector.verification.orientation == "heading":
@@ -137,8 +140,8 @@ def _with_verifier(
     scale = 2 * max(view.frame.window.box_side / view.min_size for view in detector.views)
     store = ImageStore(data, detector.channels, scale, detector.tones)
     run = Run(proposing_spec(spec), detector.scan, store, (), stream, workers)
-    improved = improve(run, detector, data.labels, is_new, always)
-    return (improved, []) if improved else (detector, list(detector.labels))
+    refined, result = improve(run, detector, data.labels, is_new, is_forced)
+    return refined, [result] * len(detector.labels)
 
 
 def _check_data(

@@ -7,6 +7,7 @@ import numpy as np
 
 from brfkit.datasets.dataset import Example
 from brfkit.errors import DataError, PluginError
+from brfkit.model.calibration import Calibration
 from brfkit.model.verification import Network, Verification
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Array, Floats, Rng
@@ -19,9 +20,8 @@ from brfkit.training.verifying.targets import NEAR_MISS
 from brfkit.training.verifying.task import VerifierTask
 from brfkit.training.verifying.verified import checked
 
-SET = {"share": 0.15}
-_SHARE_AN_ALARM = 0.01
-"""Each false alarm adds this to the share of the candidates shown that lie on false alarms."""
+_SHARE_AN_ALARM, _MOST_SHARE = 0.01, 0.15
+"""Of the candidates that are shown, the share that lie on the new images' false alarms."""
 _VALIDATED_IMAGES = 50
 
 
@@ -70,11 +70,9 @@ class _RefiningProposer(Proposer):
     alarms: Mapping[int, Floats]
 
     def detector(self, networks: Sequence[Network]) -> Detector:
-        unscaled = Detector.of([attrs.evolve(self.views[0], label="")], self.scan).calibrations
+        calibrations = (Calibration(),) * len(self.labels)
         verification = _with_networks(self.stored, networks)
-        return Detector(
-            self.labels, unscaled * len(self.labels), self.views, self.scan, verification
-        )
+        return Detector(self.labels, calibrations, self.views, self.scan, verification)
 
     def candidates(self, networks: Sequence[Network], images: Array) -> Candidates:
         # Apart, so that a limit on the images that are searched cannot drop the few that matter.
@@ -93,7 +91,7 @@ class _RefiningProposer(Proposer):
                 weights[rows] *= on_object | is_known_background(example, boxes)
         stress *= weights
         if stress.any():
-            share = min(_SHARE_AN_ALARM * sum(map(len, self.alarms.values())), SET["share"])
+            share = min(_SHARE_AN_ALARM * sum(map(len, self.alarms.values())), _MOST_SHARE)
             weights += stress * share / (1 - share) * weights.sum() / stress.sum()
         fields = _fields(attrs.evolve(joined, weights=weights))
         return Candidates(*(own[weights > 0] for own in fields))
