@@ -69,7 +69,9 @@ def weak(request, scenes):
 )
 def test_each_strategy_does_its_own_work(weak, choice, scenes, field):
     strategy, *overrides = choice.split()
-    refined = brfkit.refine(weak, scenes + field, strategy, overrides=overrides)
+    # With a changed spec, no gentler strategy takes over.
+    changes = [*overrides, "samples.negatives=500"]
+    refined = brfkit.refine(weak, scenes + field, strategy, overrides=changes)
     old, new = weak.views[0].cascade, refined.views[0].cascade
     if strategy == "appended-stage":
         assert len(new.stages()) > len(old.stages())

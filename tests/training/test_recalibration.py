@@ -1,17 +1,16 @@
 """The operating point after refining."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from types import SimpleNamespace
-from brfkit.training.calibration.validation import Trial
-from brfkit.training.sampling.scenes import Scene
-from brfkit.training.refining.recalibration import carry_over
 from brfkit.model.calibration import Calibration
 from brfkit.training.calibration.calibrate import HeldOut
-from brfkit.training.refining.recalibration import no_more_alarms
+from brfkit.training.calibration.validation import Trial
+from brfkit.training.refining.recalibration import carry_over, no_more_alarms
+from brfkit.training.sampling.scenes import Scene
 
 
 def trial(wrong, right=()):
@@ -39,14 +38,14 @@ def test_scores_stay_the_same_if_raw_scores_are_only_rescaled():
 
 def test_false_alarms_that_rise_while_objects_do_not_take_the_threshold_with_them():
     carried = carry_over(WAS, trials(WRONG, RIGHT), trials(WRONG + 25, RIGHT), False)
-    before, after = (WRONG >= WAS.raw_threshold).sum(), (WRONG + 25 >= carried.raw_threshold).sum()
+    before, after = (WAS.raw_threshold <= WRONG).sum(), (carried.raw_threshold <= WRONG + 25).sum()
     assert after == pytest.approx(before, rel=0.15)
 
 
 def test_caution_leaves_fewer_false_alarms_where_scores_scatter():
     carried = carry_over(WAS, trials(WRONG, RIGHT), trials(WRONG + NOISE, RIGHT + NOISE), True)
-    before = (WRONG >= WAS.raw_threshold).sum()
-    assert before / 2 < (WRONG + NOISE >= carried.raw_threshold).sum() < before
+    before = (WAS.raw_threshold <= WRONG).sum()
+    assert before / 2 < (carried.raw_threshold <= WRONG + NOISE).sum() < before
 
 
 @pytest.mark.parametrize(("after", "passing"), [([9, 8, 7, 6], 2), ([9, 8, 8], 1), ([9, -9], 1)])

@@ -1,12 +1,12 @@
 """Refining a model whose classes share a cascade and a verifier."""
 
+import attrs
+import numpy as np
 import pytest
 
 import brfkit
 from brfkit.testing import generated_scenes
-import attrs
-import numpy as np
-from tests.helpers import QUICK, cutting_at, without_boxes
+from tests.helpers import QUICK, without_boxes
 
 SPEC = QUICK | {
     "verifier": {"name": "convnet", "examples": 12_000},
@@ -20,24 +20,32 @@ def verified(scenes):
 
 
 @pytest.fixture(scope="module")
-def arrows():
-    return [e.image for e in generated_scenes(8, seed=4, labels=["left", "right"], objects=4)]
+def collared():
+    """Scenes whose faces have striped collars, and are not wanted."""
+    images = []
+    for example in generated_scenes(8, seed=4):
+        images.append(image := example.image.copy())
+        for x1, y1, x2, y2 in example.boxes.astype(int):
+            image[y2 + 2 : y2 + 10, x1:x2] = 255 * (np.arange(x2 - x1) // 4 % 2)
+    return images
 
 
 def looks_of(detector):
     return [(look.overlap, look.least_score, look.carry) for look in detector.verification.looks]
 
 
-def test_the_verifier_unlearns_false_alarms_and_the_cascade_stays(verified, scenes, arrows):
-    mistakes = np.concatenate([verified.find(image).raw_scores for image in arrows])
-    eager = cutting_at(np.sort(mistakes)[-8] - 1e-3, verified)
-    refined = brfkit.refine(eager, scenes + without_boxes(arrows), threads=1)
-    before, after = (sum(len(own.detect(image)) for image in arrows) for own in (eager, refined))
+def test_the_verifier_unlearns_false_alarms_and_the_cascade_stays(verified, scenes, collared):
+    data, longer = scenes + without_boxes(collared), ["verifier.examples=60000"]
+    refined = brfkit.refine(verified, data, overrides=longer, threads=1)
+    before, after = (
+        sum(len(own.detect(image)) for image in collared) for own in (verified, refined)
+    )
     figures = refined.record["refinements"][-1]["classes"]["face"]
     assert [figures[own]["false_positives"] for own in ("before", "after")] == [before, after]
+    assert before >= 8
     assert after <= before / 2
     assert figures["after"]["recall"] >= figures["before"]["recall"] - 0.05
-    assert (refined.views, looks_of(refined)) == (eager.views, looks_of(eager))
+    assert (refined.views, looks_of(refined)) == (verified.views, looks_of(verified))
 
 
 def test_new_objects_are_learnt_from_partly_labelled_images(verified, scenes):
