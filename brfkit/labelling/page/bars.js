@@ -33,9 +33,8 @@ function hint() {
   if (state.fault) return 'This image cannot be labelled. Skip to the next.';
   if (!status.loaded) return 'Reading the labels that the folder already has…';
   if (isFinished()) {
-    return upcoming().length
-      ? 'This image is finished: whatever has no box counts as background.'
-      : 'Every image is finished. Train and save the model, on the right.';
+    const next = upcoming().length ? '' : ' If none does, train and save the model.';
+    return `Whatever has no box counts as background. If an object lacks one, mark the image as unfinished.${next}`;
   }
   if (shownProposals().length) {
     return 'Dashed boxes are proposals. Right-click the wrong ones, draw what is missing, then accept the rest.';
@@ -46,8 +45,8 @@ function hint() {
   if (missing > 0) return `Draw ${missing} more, here or on another image, and brfkit starts proposing.`;
   if (!status.model) return 'brfkit is learning from your boxes. You can keep drawing.';
   if (awaitsProposals()) return 'Looking for objects…';
-  if (!objectCount() && state.offered.proposals.length) {
-    return 'Nothing here is certain enough to propose. Draw the objects, or slide Proposals towards More.';
+  if (state.offered.proposals.length) {
+    return 'Draw what is missing, or slide Proposals towards More. When every object has a box, finish the image.';
   }
   return 'Draw any object that has no box yet. When all have one, finish the image.';
 }
