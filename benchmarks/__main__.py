@@ -18,6 +18,7 @@ SECTIONS = {
     "labelling": ("data",),
     "labelling-page": ("data",),
     "scaling": ("data",),
+    "threads": ("data",),
     "kernels": (),
     "sweep": (),
 }

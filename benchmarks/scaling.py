@@ -30,10 +30,6 @@ def run(root: Path) -> None:
             isolated(_detect, detector, tile, size) for size in (small, large)
         )
         _row(f"{name} ({count:,} objects)", quick, slow, f"{low:.0f} and {high:.0f}")
-    _row(
-        "Detect in 1080p, two threads and one",
-        *(_detect(detector, tile, (1080, 1920), n)[0] for n in (2, 1)),
-    )
 
     for counts in (200, 2000), (2000, 20_000):
         (quick, low), (slow, high) = (
@@ -51,11 +47,6 @@ def run(root: Path) -> None:
             slow[0][1],
             f"{low:.0f} and {high:.0f}",
         )
-    faces = tasks(root)["faces"].read
-    _row(
-        "Train faces, two threads and one",
-        *(timed_training(faces, "default", 1, n)[0][1] for n in (2, 1)),
-    )
 
     ((one, quick),), low = isolated(
         timed_training, partial(_only, chess.read, "white-pawn"), "default", 1
@@ -68,18 +59,17 @@ def run(root: Path) -> None:
         for model in (one, twelve)
     ]
     _row("Detect chess, 1 and 12 classes", *times)
-    _start_up(detector, tile)
+    verified = ["verifier.examples=1000", "validation.keep_verifier=always"]
+    _start_up(brfkit.train(generated_scenes(), brfkit.load_spec(overrides=verified)), tile)
 
 
 def _row(name: str, small: float, large: float, memory: str = "-") -> None:
     row(name, f"{small:.3g} s", f"{large:.3g} s", f"{large / small:.1f}x", memory)
 
 
-def _detect(detector: brfkit.Detector, tile, size, threads=1) -> tuple[float, int]:
+def _detect(detector: brfkit.Detector, tile, size) -> tuple[float, int]:
     image = np.tile(tile, [side // len(tile) + 1 for side in size])[: size[0], : size[1]].copy()
-    runs = [
-        timed(detector.detect, image, threads=threads) for _ in range(3 if image.size > 1e7 else 10)
-    ]
+    runs = [timed(detector.detect, image, threads=1) for _ in range(3 if image.size > 1e7 else 10)]
     return min(seconds for _, seconds in runs), len(runs[0][0])
 
 
@@ -94,7 +84,7 @@ def _only(read, label: str) -> brfkit.Dataset:
 
 
 def _start_up(detector: brfkit.Detector, image) -> None:
-    heading("Whole process", "Seconds")
+    heading("Whole process, with a verifier", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
         detector.save(Path(folder, "model.brf"))
         Image.fromarray(image).save(Path(folder, "image.png"))
