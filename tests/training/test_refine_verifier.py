@@ -25,7 +25,7 @@ def collared():
     images = []
     for example in generated_scenes(8, seed=4):
         images.append(image := example.image.copy())
-        for x1, y1, x2, y2 in example.boxes.astype(int):
+        for x1, _, x2, y2 in example.boxes.astype(int):
             image[y2 + 2 : y2 + 10, x1:x2] = 255 * (np.arange(x2 - x1) // 4 % 2)
     return images
 
