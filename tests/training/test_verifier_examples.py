@@ -9,8 +9,9 @@ from brfkit.support.oriented import boxes_around, rectangle_corners
 from brfkit.testing import generated_scenes
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.verifying.crops import Candidates, CropSource
+from brfkit.training.verifying.loss import loss_gradients
 from brfkit.training.verifying.symmetries import COMMON, IS_MIRRORED
-from brfkit.training.verifying.targets import NEAR_MISS
+from brfkit.training.verifying.targets import NEAR_MISS, TARGET
 
 BLANK = np.zeros((100, 200), np.uint8)
 NO_CANDIDATES = Candidates(np.empty((0, 4)), np.empty(0, int), np.empty(0), np.empty(0))
@@ -108,3 +109,12 @@ def test_crops_come_only_from_the_images_that_are_shown():
     data = brfkit.Dataset.from_arrays([BLANK] * 3, [[[10, 10, 40, 40]]] * 3)
     crops, _ = drawn(source_of(data), one_candidate([100, 10, 130, 40]), images=[1, 2])
     assert set(crops["image"]) == {1, 2}
+
+
+def test_the_loss_pulls_towards_the_targets_that_have_weight():
+    # An object of the second class, background, and the same object with a weight of 0.
+    targets = np.zeros(3, TARGET)
+    targets["label"], targets["overlap"], targets["weight"] = 1, (0.9, 0, 0.9), (1, 1, 0)
+    targets["values"][:, :4] = 0.02, -0.02, 0.03, -0.03
+    descent = -np.sign(loss_gradients(2, np.zeros((3, 6), np.float32), targets))
+    assert descent.tolist() == [[-1, 1, 1, -1, 1, -1], [-1, -1, 0, 0, 0, 0], [0] * 6]
