@@ -15,6 +15,7 @@ SECTIONS = {
     "exported": ("data",),
     "stock-cascades": ("data", "lbp"),
     "boundary-shift": ("data", "seeds"),
+    "refining": ("data", "seeds"),
     "labelling": ("data",),
     "labelling-page": ("data",),
     "scaling": ("data",),

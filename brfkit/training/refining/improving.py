@@ -5,6 +5,7 @@ from itertools import compress
 from typing import Literal
 
 import attrs
+import numpy as np
 
 from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.runtime.detector import Detector
@@ -41,7 +42,9 @@ def improve(
 
     is_forced: use the spec's bootstrap, whether or not the new images call for it.
     """
-    scenes, was = run.scenes(names), old.calibrations[0]
+    # A verifier's classes differ only in their thresholds, so they are judged together.
+    typical = float(np.median(list(old.thresholds.values())))
+    scenes, was = run.scenes(names), attrs.evolve(old.calibrations[0], threshold=typical)
     geometries = [Geometry(view.frame, view.min_size) for view in old.views]
     jobs = run.jobs("candidates" if old.verification else names[0], geometries, scenes)
     job, new_scenes = jobs[0], list(compress(scenes, is_new))
@@ -78,7 +81,12 @@ def improve(
     if shown:
         again = try_out(new, [trial.scene for trial in shown], job)
         calibration = no_more_alarms(calibration, pooled(again), was, pooled(shown))
-    return attrs.evolve(new, calibrations=(calibration,) * len(old.labels)), result
+    raised = calibration.threshold - typical
+    calibrations = tuple(
+        attrs.evolve(calibration, threshold=min(own + raised, 1.0))
+        for own in old.thresholds.values()
+    )
+    return attrs.evolve(new, calibrations=calibrations), result
 
 
 def _bootstrapped(
