@@ -19,7 +19,7 @@ from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.arrays import Array, Bytes
 from brfkit.testing.comparing import require_same_in_onnx, untouched
 from brfkit.testing.failure import require
-from brfkit.training.sampling.samples import Samples
+from brfkit.training.boosting.samples import Samples
 
 _ROWS, _COLUMNS = 7, 10
 """Unequal, so that a feature that confuses the two is caught."""

@@ -14,10 +14,10 @@ import numpy as np
 from brfkit.runtime.detector import Detector
 from brfkit.training.calibration.validation import pooled
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import expected_megabytes
 from brfkit.training.labels import TrainedLabel, train_label
 from brfkit.training.run import Run
-from brfkit.training.verifying.verified import Verified, held_out_fold
+from brfkit.training.sampling.job import expected_megabytes
+from brfkit.training.verified import Verified, held_out_fold
 
 _GOOD_ENOUGH = 0.93
 """Above this AP a verifier has too little left to gain."""

@@ -16,8 +16,8 @@ from brfkit.training.calibration.placing import placed
 from brfkit.training.calibration.validation import Trial, known_figures, pooled, try_out
 from brfkit.training.few_labels.preparation import prepare
 from brfkit.training.geometry import Geometry, learnt_by
-from brfkit.training.job import Job
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mosaics import scenes_to_validate
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects, only_crops
 from brfkit.training.views import TrainedView, fit_views

@@ -11,9 +11,9 @@ from brfkit.support.progress import Progress
 from brfkit.training.calibration.folds import assign_folds, count_folds, runs_of_neighbours
 from brfkit.training.calibration.near_duplicates import near_duplicates
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import Job
 from brfkit.training.overlap_choice import choose_scan
 from brfkit.training.sampling.image_store import ImageStore
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Scene
 from brfkit.training.sampling.symmetry import is_one_handed
 from brfkit.training.spec import Spec

@@ -26,7 +26,7 @@ from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.spec import TABLES, Spec, SpecSource, load_spec
 from brfkit.training.streams import Stream
-from brfkit.training.verifying.verified import proposing_geometries
+from brfkit.training.verified import proposing_geometries
 from brfkit.training.window_choice import choose_geometries
 
 MIN_OBJECTS, _STRAY_SHARE = 3, 0.06

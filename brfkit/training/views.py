@@ -15,8 +15,8 @@ from brfkit.training.bootstrapping.contract import Bootstrap
 from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.box_fitting import fit_boxes
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import Job, expected_megabytes
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job, expected_megabytes
 from brfkit.training.sampling.mining import Mined
 from brfkit.training.sampling.positives import cut_positives, cut_rejected
 from brfkit.training.sampling.scenes import Scene, count_objects, only_crops, scenes_by_view

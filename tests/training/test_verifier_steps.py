@@ -15,10 +15,10 @@ from brfkit.training.calibration.calibrate import HeldOut
 from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.settings import ValidationSettings
+from brfkit.training.verified import Verified, proposing_geometries
 from brfkit.training.verifying.crops import CropSource
 from brfkit.training.verifying.task import VerifierTask
 from brfkit.training.verifying.validation import Validation
-from brfkit.training.verifying.verified import Verified, proposing_geometries
 from tests.helpers import QUICK
 
 FOLD = 1

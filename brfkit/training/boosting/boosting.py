@@ -19,8 +19,8 @@ from brfkit.parts.part import Part
 from brfkit.support.arrays import Array, Bytes, Floats, Rng
 from brfkit.support.progress import Progress
 from brfkit.training.boosting.binned_responses import Responses
+from brfkit.training.boosting.samples import Samples
 from brfkit.training.boosting.weights import LEAST_WEIGHT, add_table, draw_by_weight, weight_by_code
-from brfkit.training.sampling.samples import Samples
 
 
 class Learner(Part, ABC):

@@ -11,10 +11,10 @@ from brfkit.errors import DataError
 from brfkit.model.cascade import Cascade
 from brfkit.support.arrays import Rng
 from brfkit.training.boosting.boosting import Task
-from brfkit.training.job import Job
+from brfkit.training.boosting.samples import Samples
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mining import Mined, Wanted, mine, mine_worst
 from brfkit.training.sampling.positives import cut_augmented, cut_positives
-from brfkit.training.sampling.samples import Samples
 from brfkit.training.sampling.scenes import Scene, count_objects
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Rng
-from brfkit.training.job import Job
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 

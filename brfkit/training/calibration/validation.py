@@ -14,7 +14,7 @@ from brfkit.support.boxes import best_similarity, iou
 from brfkit.support.parallel import ordered_map
 from brfkit.training.calibration.calibrate import HeldOut, figures_at
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import Job
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects, only_crops
 
 _SAME_BOX = 0.999

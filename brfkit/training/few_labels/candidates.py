@@ -13,7 +13,7 @@ from brfkit.support.parallel import ordered_map
 from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.box_fitting import fit_boxes
 from brfkit.training.few_labels.resemblance import Looks, Yardstick
-from brfkit.training.job import Job
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mining import Mined
 from brfkit.training.sampling.positives import cut_positives, cut_rejected
 from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view

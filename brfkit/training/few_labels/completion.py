@@ -15,7 +15,7 @@ from brfkit.support.arrays import Floats, Mask
 from brfkit.training.few_labels.candidates import Candidates, QuickModel
 from brfkit.training.few_labels.resemblance import Yardstick
 from brfkit.training.few_labels.turning import with_turned
-from brfkit.training.job import Job
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import PartialScene, Scene
 from brfkit.training.streams import Stream
 

@@ -9,8 +9,8 @@ from brfkit.training.few_labels.backgrounds import generated_backgrounds
 from brfkit.training.few_labels.completion import completed
 from brfkit.training.few_labels.resemblance import Yardstick
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import Job
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, PartialScene, Scene, count_objects
 
 _FEW_OBJECTS = 2

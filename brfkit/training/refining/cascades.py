@@ -8,12 +8,12 @@ import attrs
 from brfkit.errors import DataError
 from brfkit.model.view import View
 from brfkit.support.arrays import Rng
+from brfkit.training.boosting.samples import Samples
 from brfkit.training.bootstrapping.trainer import Trainer
-from brfkit.training.job import Job, expected_megabytes
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job, expected_megabytes
 from brfkit.training.sampling.mining import Mined
 from brfkit.training.sampling.positives import cut_positives, cut_rejected
-from brfkit.training.sampling.samples import Samples
 from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view
 
 

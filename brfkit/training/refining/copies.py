@@ -11,8 +11,8 @@ from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Floats, Rng
 from brfkit.support.boxes import centres, sides
 from brfkit.training.calibration.placing import placed
-from brfkit.training.job import Job
 from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mosaics import scenes_to_validate
 from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch

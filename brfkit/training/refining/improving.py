@@ -13,7 +13,6 @@ from brfkit.support.arrays import Floats, Mask
 from brfkit.training.calibration.validation import Trial, pooled, try_out
 from brfkit.training.few_labels.preparation import prepare
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import Job
 from brfkit.training.refining import GENTLE_STRATEGY
 from brfkit.training.refining.cascades import can_show_alarms, improved_views
 from brfkit.training.refining.copies import distorted_copies
@@ -21,10 +20,11 @@ from brfkit.training.refining.proposals import proposing_views
 from brfkit.training.refining.recalibration import carry_over, no_more_alarms
 from brfkit.training.refining.verifying import refitted
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mosaics import scenes_to_validate
 from brfkit.training.sampling.scenes import Scene, count_objects
 from brfkit.training.spec import load_spec
-from brfkit.training.verifying.verified import PROPOSING_EFFORT
+from brfkit.training.verified import PROPOSING_EFFORT
 
 Result = Literal["refined", "gentler", "unchanged"]
 """By the strategy that was asked for, by GENTLE_STRATEGY instead, or not at all."""

@@ -12,10 +12,10 @@ from brfkit.runtime.pipeline import SEARCH
 from brfkit.support.arrays import Array, Mask
 from brfkit.support.boxes import best_similarity, iou
 from brfkit.support.parallel import ordered_map
-from brfkit.training.job import Job
 from brfkit.training.refining.cascades import improved_views
 from brfkit.training.refining.copies import distorted_copies
 from brfkit.training.run import Run
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Scene
 from brfkit.training.verifying.rejection import ending_at
 

@@ -19,16 +19,16 @@ from brfkit.support.arrays import Mask
 from brfkit.support.progress import Progress
 from brfkit.training.any_angle import turned_copies
 from brfkit.training.geometry import Geometry
-from brfkit.training.job import expected_megabytes
 from brfkit.training.refining import DEFAULT_STRATEGY
 from brfkit.training.refining.counting import figures
 from brfkit.training.refining.fingerprints import recognise
 from brfkit.training.refining.improving import Result, improve
 from brfkit.training.run import Run, workers_for
 from brfkit.training.sampling.image_store import ImageStore
+from brfkit.training.sampling.job import expected_megabytes
 from brfkit.training.spec import Spec, load_spec
 from brfkit.training.streams import Stream
-from brfkit.training.verifying.verified import proposing_spec
+from brfkit.training.verified import proposing_spec
 from brfkit.training.workers import Workers
 
 _SHARE_NEEDED = 0.9

@@ -14,11 +14,11 @@ from brfkit.support.arrays import Array, Floats, Rng
 from brfkit.support.boxes import best_similarity, iou
 from brfkit.training.refining.counting import is_known_background
 from brfkit.training.run import Run
+from brfkit.training.verified import checked
 from brfkit.training.verifying.crops import Candidates, CropSource
 from brfkit.training.verifying.proposer import Proposer
 from brfkit.training.verifying.targets import NEAR_MISS
 from brfkit.training.verifying.task import VerifierTask
-from brfkit.training.verifying.verified import checked
 
 _SHARE_AN_ALARM, _MOST_SHARE = 0.01, 0.15
 """Of the candidates that are shown, the share that lie on the new images' false alarms."""

@@ -15,11 +15,11 @@ from brfkit.runtime.windows import boxes_at, grids
 from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.support.boxes import best_similarity, iou, share_inside
 from brfkit.support.parallel import ordered_map
-from brfkit.training.job import Job
+from brfkit.training.boosting.samples import Patch, Samples
 from brfkit.training.sampling.degrading import degrade
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mosaics import scenes_to_mine
 from brfkit.training.sampling.positives import GREY_SHARE
-from brfkit.training.sampling.samples import Patch, Samples
 from brfkit.training.sampling.scenes import Scene
 
 _SHORTLIST = 4

@@ -11,9 +11,9 @@ from brfkit.model.window import Window
 from brfkit.support.arrays import Array, Bytes, Floats, Mask, Rng
 from brfkit.support.boxes import areas, best_similarity, centres, iou, sides
 from brfkit.support.parallel import ordered_map
-from brfkit.training.job import Job
+from brfkit.training.boosting.samples import Patch, Samples
 from brfkit.training.sampling.degrading import degrade
-from brfkit.training.sampling.samples import Patch, Samples
+from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects
 from brfkit.training.sampling.warp import Pose, cut_patch
 

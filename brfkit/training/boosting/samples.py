@@ -12,7 +12,7 @@ from brfkit.kernels.jit import kernel
 from brfkit.model.cascade import MAX_TESTS, Split, WeakLearner
 from brfkit.model.frame import Frame
 from brfkit.support.arrays import Array, Bytes, Floats, Mask
-from brfkit.training.sampling.responses import respond, respond_in_bins, run_tests
+from brfkit.training.boosting.responses import respond, respond_in_bins, run_tests
 
 _STRIP_PIXELS = 400_000
 """Patches are joined into images of about this size, to share the cost of calling the feature."""
