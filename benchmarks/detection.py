@@ -11,8 +11,9 @@ from benchmarks.measuring import heading, row, timed
 from benchmarks.peer import grown
 from benchmarks.tasks import Test, detect_all, tasks
 from brfkit.evaluation.timing import timed_detections
-from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import OnnxRunner
 from brfkit.exporters.onnx.file import onnx_model
+from brfkit.plugin import same_detections
 from brfkit.studies import plots
 from brfkit.studies.noise import Spread
 

@@ -7,8 +7,9 @@ from unittest import SkipTest
 
 import numpy as np
 
-from brfkit.exporters.onnx.exporter import Onnx, OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import Onnx, OnnxRunner
 from brfkit.model.cascade import Cascade
+from brfkit.plugin import same_detections
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Array, Bytes
 from brfkit.testing.failure import require

@@ -9,10 +9,10 @@ import numpy as np
 
 from brfkit.evaluation.evaluate import evaluate
 from brfkit.exchange import load
-from brfkit.exporters.onnx.exporter import same_detections
 from brfkit.media.images import read_image
 from brfkit.model.model_file import model_arrays
 from brfkit.parts.part import Part
+from brfkit.plugin import same_detections
 from brfkit.testing.comparing import require_same_in_onnx
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import offered, train_with, trained, unseen_scenes

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from onnx.reference import ReferenceEvaluator
 
 import brfkit
-from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import OnnxRunner
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.features.haar import Haar
 from brfkit.features.hog import Hog
 from brfkit.media.tones import ToneRange
 from brfkit.model.frame import Frame
-from brfkit.plugin import using_parts
+from brfkit.plugin import same_detections, using_parts
 from brfkit.testing import generated_scenes
 from tests.runtime.random_models import detector_of, random_image, random_view, verified_detector
 

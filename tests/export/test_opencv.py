@@ -12,10 +12,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import brfkit
-from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import OnnxRunner
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.opencv import CascadeClassifier
 from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
+from brfkit.plugin import same_detections
 from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.boxes import iou
 from brfkit.testing import generated_scenes

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import brfkit
-from brfkit.exporters.onnx.exporter import OnnxRunner, same_detections
+from brfkit.exporters.onnx.exporter import OnnxRunner
+from brfkit.plugin import same_detections
 from brfkit.testing import generated_scenes
 from tests.helpers import QUICK, assert_same_detections, cutting_at, without_boxes
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.exporters.onnx.trials import lenient_copy, trial_photograph
-from brfkit.plugin import Bytes, Detections, Detector, Exporter, PluginError
+from brfkit.plugin import Bytes, Detections, Detector, Exporter, PluginError, same_detections
 
 
 @attrs.frozen
@@ -68,19 +68,3 @@ class OnnxRunner:
             inputs["threshold"] = np.array(threshold, np.float32)
         boxes, scores, class_ids, *oriented = self._session.run(None, inputs)
         return Detections(boxes, scores, self._labels[class_ids], class_ids, *oriented)
-
-
-def same_detections(first: Detections, second: Detections) -> bool:
-    """The same labels in order, places within 0.01 px, scores within 1e-5, angles within 0.01."""
-    if not np.array_equal(first.labels, second.labels):
-        return False
-    if first.angles is None or second.angles is None:
-        same_angles = first.angles is second.angles
-    else:
-        same_angles = np.allclose((first.angles - second.angles + 180) % 360, 180, 0, 0.01)
-    return (
-        same_angles
-        and np.allclose(first.boxes, second.boxes, rtol=0, atol=0.01)
-        and np.allclose(first.corners, second.corners, rtol=0, atol=0.01)
-        and np.allclose(first.scores, second.scores, rtol=0, atol=1e-5)
-    )
