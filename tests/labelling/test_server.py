@@ -110,7 +110,13 @@ def test_the_command_names_what_stops_it(photos, tmp_path, run):
 @contextmanager
 def command(folder):
     arguments = [sys.executable, "-m", "brfkit", "label", folder, "--no-browser"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        arguments,
+        stdout=subprocess.PIPE,
+        text=True,
+        # Tests started as a background job would pass on an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             yield process, process.stdout.readline().strip()
         finally:
