@@ -1,5 +1,7 @@
 """The last step as a graph: one box for each object of each class, with its calibrated score."""
 
+import math
+
 import numpy as np
 
 from brfkit.exporters.onnx.candidates import Candidates, descending
@@ -15,7 +17,7 @@ def final_detections(candidates: Candidates, detector: Detector, threshold: Tens
     slopes, offsets, stored = graph.constant(by_class, np.float64).take(ranked.labels).columns(3)
     logits = (ranked.scores * slopes + offsets).clip(-700, 700)
     # onnxruntime's Exp rounds a value differently by its place in the list, which would break ties.
-    scores = logits.like(1) / (logits.like(np.e).op("Pow", -logits) + 1)
+    scores = logits.like(1) / (logits.like(math.e).op("Pow", -logits) + 1)
     is_reported = scores >= threshold.where(threshold >= 0, stored) * (1 - conventions.ROUNDING)
     if detector.verification:
         is_reported &= ranked.scores >= detector.verification.least_score
