@@ -1,16 +1,14 @@
 """Ctrl-C, closed pipes and narrow consoles, in processes of their own."""
 
 import json
-import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 
 import cv2
 import pytest
 
+from tests.helpers import start
 from tests.media.clips import numbered_frames, served, write_clip
 
 KERNEL = """
@@ -28,17 +26,6 @@ def slow(steps):
 def interrupt_soon():
     threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
 """
-
-
-def start(*arguments, **environment):
-    return subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        env=os.environ | environment,
-        # A shell starts its background jobs with the signal ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
 
 
 def test_a_kernel_raises_a_plain_keyboard_interrupt(tmp_path):

@@ -2,7 +2,6 @@ import io
 import json
 import signal
 import socket
-import subprocess
 import sys
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -12,6 +11,7 @@ import pytest
 from PIL import ExifTags, Image
 
 import brfkit
+from tests.helpers import start
 from tests.labelling.helpers import SCENES, ask, contents
 
 SHAPE = {"kind": "object", "label": "face", "box": [10, 20, 50, 60]}
@@ -31,8 +31,8 @@ def test_every_request_needs_the_token_this_host_and_this_origin(photos, serve):
     port, token = urlsplit(address).port, urlsplit(address).path.strip("/")
     assert address.startswith("http://127.0.0.1:") and token not in serve(photos)
     for path, content in REQUESTS:
-        for start in "/", f"/{token[:-1]}/", f"/{token}x/", "/%C3%A9/":
-            status, body, _ = ask(address, start + path, content)
+        for prefix in "/", f"/{token[:-1]}/", f"/{token}x/", "/%C3%A9/":
+            status, body, _ = ask(address, prefix + path, content)
             assert status == 403 and token.encode() not in body
         for host in f"other.example:{port}", f"localhost.example:{port}", "":
             assert ask(address, path, content, Host=host)[0] == 403
@@ -109,16 +109,9 @@ def test_the_command_names_what_stops_it(photos, tmp_path, run):
 
 @contextmanager
 def command(folder):
-    arguments = [sys.executable, "-m", "brfkit", "label", folder, "--no-browser"]
-    with subprocess.Popen(
-        arguments,
-        stdout=subprocess.PIPE,
-        text=True,
-        # Tests started as a background job would pass on an ignored Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with start("-m", "brfkit", "label", folder, "--no-browser") as process:
         try:
-            yield process, process.stdout.readline().strip()
+            yield process, process.stdout.readline().decode().strip()
         finally:
             process.kill()
 
