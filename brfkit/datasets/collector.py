@@ -15,7 +15,8 @@ from brfkit.datasets.layout import images_in, written_path
 from brfkit.datasets.names import folded_name
 from brfkit.datasets.splits import choose_split
 from brfkit.errors import DataError
-from brfkit.media.images import image_size
+from brfkit.media.images import first_picture
+from brfkit.media.stills import FilePage
 
 
 class NoLabelsError(DataError):
@@ -43,6 +44,7 @@ class Collector:
         self._claims: dict[Path, tuple[ImageFinder, str]] = {}
         self._entries: dict[Located, dict[Entry, None]] = {}
         self._rejected: dict[Located, list[Entry]] = defaultdict(list)
+        self._pictures: dict[Path, Path | FilePage] = {}
         self._partial: set[Located] = set()
         self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)
         self._guessed: set[Path] = set()
@@ -76,7 +78,8 @@ class Collector:
         if names not in self._located:
             try:
                 path = self._find(names, place)
-                self._located[names] = path, image_size(path)
+                self._pictures[path], size = first_picture(path)
+                self._located[names] = path, size
             except DataError as error:
                 self._located[names] = None
                 self._lose(f"{place}: {error}")
@@ -135,10 +138,22 @@ class Collector:
         self._note_spellings(names)
         if unlabelled := self._unlabelled_images(complete):
             self.problems.append(f"{self.source}: {unlabelled_note(unlabelled)}")
-        examples = (
-            example_of(image, kept[image], names, image in self._partial, self._rejected[image])
+        examples = [
+            example_of(
+                (self._pictures.get(image[0], image[0]), image[1]),
+                kept[image],
+                names,
+                image in self._partial,
+                self._rejected[image],
+            )
             for image in sorted(kept, key=lambda image: str(image[0]))
-        )
+        ]
+        self.problems += [
+            f"{example.name} has several pages. Its labels are taken to be for the first, and the "
+            "others are left out. To label those, save each page as a file."
+            for example in examples
+            if isinstance(example.image, FilePage)
+        ]
         data = Dataset.of(examples, self.problems)
         return attrs.evolve(data, label_files=tuple(self.label_files), unlabelled=tuple(unlabelled))
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from brfkit.datasets.dataset import DEFAULT_LABEL, Example
 from brfkit.datasets.labels import Label
+from brfkit.media.images import ImageSource, Size
 from brfkit.support.boxes import iou
 from brfkit.support.outlines import outline_fault
 
-Size = tuple[int, int]
 Located = tuple[Path, Size]
 EVERY_LABEL = ""
 _LEAST_OVERLAP = 0.25
@@ -64,7 +64,11 @@ def _fault(outline: tuple[float, ...], box: tuple[float, ...]) -> str:
 
 
 def example_of(
-    image: Located, entries: Iterable[Entry], names: list[str], partial: bool, rejected: list[Entry]
+    image: tuple[ImageSource, Size],
+    entries: Iterable[Entry],
+    names: list[str],
+    partial: bool,
+    rejected: list[Entry],
 ) -> Example:
     """names: every class, to each of which a nameless ignore region applies."""
     named = [

@@ -14,7 +14,7 @@ from brfkit.datasets.layout import CORRECTIONS, existing_path, folders_in, label
 from brfkit.datasets.reader import Reader, installed_readers
 from brfkit.datasets.splits import choose_split, is_named_for
 from brfkit.errors import DataError
-from brfkit.media.images import image_size, list_images
+from brfkit.media.images import every_picture, list_images
 
 PathLike = str | os.PathLike[str]
 
@@ -155,14 +155,13 @@ def _read_folder(folder: Path, crop_label: str | None) -> Dataset:
     examples, problems = [], []
     for path in list_images(folder):
         try:
-            height, width = size = image_size(path)
+            pictures = every_picture(path)
         except DataError as error:
             problems.append(f"{error} It is left out.")
             continue
-        if crop_label is None:
-            examples.append(Example(path, size))
-        else:
-            examples.append(Example(path, size, [0, 0, width, height], [crop_label]))
+        for image, (height, width) in pictures:
+            boxes, labels = ([[0, 0, width, height]], [crop_label]) if crop_label else ([], [])
+            examples.append(Example(image, (height, width), boxes, labels))
     if not examples:
         raise DataError(
             f"{folder} holds no image that can be read. {''.join(problems[:1])}".strip()

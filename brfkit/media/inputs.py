@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from brfkit.errors import DataError
-from brfkit.media.images import image_size, is_image_file
+from brfkit.media.images import first_picture, is_image_file
 from brfkit.media.stills import NotAnImageError
 from brfkit.media.video import NotAVideoError, open_video
 from brfkit.support.files import files_below
@@ -58,7 +58,7 @@ def _is_plain_text(file: Path) -> bool:
 def _is_decodable(file: Path) -> bool:
     try:
         try:
-            image_size(file)
+            first_picture(file)
         except NotAnImageError:
             with open_video(file) as video:
                 next(video.frames(), None)

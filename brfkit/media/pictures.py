@@ -14,7 +14,14 @@ from brfkit.media.images import read_image
 from brfkit.media.inputs import is_named_as_video
 from brfkit.media.live import LiveSource, open_live
 from brfkit.media.steady_tones import SteadyTones
-from brfkit.media.stills import IMAGE_SUFFIXES, ImageSource, NotAnImageError, decode, open_pages
+from brfkit.media.stills import (
+    IMAGE_SUFFIXES,
+    ImageSource,
+    NotAnImageError,
+    decode,
+    has_more,
+    open_pages,
+)
 from brfkit.media.tones import ToneRange
 from brfkit.media.video import (
     NotAVideoError,
@@ -94,7 +101,7 @@ def _of_pages_or_video(
     name = str(source) if isinstance(source, Path) else None
     try:
         with open_pages(source) as pages:
-            is_wide, has_more = next(pages).is_wide, _has_more(pages)
+            is_wide, has_several = next(pages).is_wide, has_more(pages)
     except NotAnImageError as not_an_image:
         assert isinstance(source, Path)
         try:
@@ -102,7 +109,7 @@ def _of_pages_or_video(
         except NotAVideoError as not_a_video:
             raise not_an_image if source.suffix.lower() in IMAGE_SUFFIXES else not_a_video from None
         return
-    if has_more:
+    if has_several:
         steady = SteadyTones(tones, partial(_survey_pages, source))
         with open_pages(source) as pages:
             for index, page in enumerate(pages):
@@ -111,14 +118,6 @@ def _of_pages_or_video(
         yield partial(Picture, steady.pixels(decode(source)), name)
     else:
         yield lambda: Picture(read_image(source, tones), name)
-
-
-def _has_more(pages: Iterator[object]) -> bool:
-    try:
-        return next(pages, None) is not None
-    except Exception:
-        # A damaged second page is reported after the first has been given.
-        return True
 
 
 def _of_video(path: Path, tones: ToneRange | None, note: Callable[[str], None]) -> Iterator[Loader]:

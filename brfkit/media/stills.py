@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import count
-from typing import NamedTuple
+from itertools import count, islice
+from pathlib import Path
+from typing import NamedTuple, NoReturn
 
+import attrs
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
@@ -34,16 +36,29 @@ class NotAnImageError(DataError):
     """The file does not start like a picture. It may still be a video."""
 
 
+@attrs.frozen
+class FilePage(os.PathLike[str]):
+    """One of a file's several pages, counted from 0, as an image of its own."""
+
+    path: Path
+    number: int
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
 class Page(NamedTuple):
     """One picture, of which only the header has been read.
 
     size: the upright (height, width). is_wide: whether its values have more than 8 bits.
     decode: gives (H, W), (H, W, 3) RGB or (H, W, 4) RGBA. Call it before taking the next page.
+    stands_for_file: whether any further pages only show the same scene, as in a stereo JPEG.
     """
 
     size: tuple[int, int]
     is_wide: bool
     decode: Callable[[], Array]
+    stands_for_file: bool = False
 
 
 @contextmanager
@@ -54,7 +69,10 @@ def open_pages(source: ImageSource) -> Iterator[Iterator[Page]]:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the image"
     try:
         with ExitStack() as stack:
-            yield map(_checked, _pages(source, stack))
+            pages = _pages(source, stack)
+            if isinstance(source, FilePage):
+                pages = iter([next(islice(pages, source.number, None), None) or _no_such(source)])
+            yield map(_checked, pages)
     except UnidentifiedImageError:
         raise NotAnImageError(
             f"Cannot read {name}: it is not an image, or it is damaged."
@@ -73,11 +91,31 @@ def open_pages(source: ImageSource) -> Iterator[Iterator[Page]]:
 
 
 def decode(source: ImageSource) -> Array:
-    """The values of the first page."""
+    """The values of a single picture. A file of several pages is refused."""
     if isinstance(source, np.ndarray):
         return _checked(_array_page(source)).decode()
     with open_pages(source) as pages:
-        return next(pages).decode()
+        first = next(pages)
+        values = first.decode()
+        check_alone(first, pages)
+        return values
+
+
+def has_more(pages: Iterator[Page]) -> bool:
+    try:
+        return next(pages, None) is not None
+    except Exception:
+        # A damaged page counts, and is reported when somebody asks for it.
+        return True
+
+
+def check_alone(first: Page, others: Iterator[Page]) -> None:
+    if not first.stands_for_file and has_more(others):
+        raise DataError(
+            "it has several pages, where one picture is needed. `brfkit detect` and "
+            "`detector.stream` search every page. For one of them, save it as a file, or open it "
+            "with Pillow and `seek` to it"
+        )
 
 
 def check_size(height: int, width: int) -> None:
@@ -85,6 +123,10 @@ def check_size(height: int, width: int) -> None:
         raise DataError(
             f"An image must have 1 to {MAX_PIXELS:,} pixels, and this is {width} x {height}."
         )
+
+
+def _no_such(page: FilePage) -> NoReturn:
+    raise DataError(f"it has no page {page.number + 1}")
 
 
 def _checked(page: Page) -> Page:
@@ -140,7 +182,8 @@ def _pillow_page(image: Image.Image) -> Page:
     size = (image.width, image.height) if sideways else (image.height, image.width)
     if whole_values := wide_colour.decoder(image, orientation):
         return Page(size, True, whole_values)
-    return Page(size, _is_wide_grey(image), partial(_pillow_values, image, orientation))
+    values = partial(_pillow_values, image, orientation)
+    return Page(size, _is_wide_grey(image), values, stands_for_file=image.format == "MPO")
 
 
 def _pillow_values(image: Image.Image, orientation: int) -> Array:
