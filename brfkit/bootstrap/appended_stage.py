@@ -14,6 +14,7 @@ class AppendedStage(Bootstrap):
 
     name = "appended-stage"
     needs_original_data = False
+    fallback = "boundary-shift"
 
     rounds: int = option(3, "The most times to mine and append.", 1, 100)
     weight: float = option(

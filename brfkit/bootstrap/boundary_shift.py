@@ -18,6 +18,7 @@ class BoundaryShift(Bootstrap):
     """
 
     name = "boundary-shift"
+    fallback = name  # Its default options are its gentlest.
 
     rounds: int = option(1, "The most times to mine and shift.", 1, 100)
     refining: Literal["anchored", "table-2"] = option(

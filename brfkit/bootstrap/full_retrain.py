@@ -10,6 +10,7 @@ class FullRetrain(Retraining):
     """Mine the detector's mistakes, add them to the samples, and fit anew."""
 
     name = "full-retrain"
+    fallback = "boundary-shift"
 
     def to_keep(self, mined: Mined, trainer: Trainer, cascade: Cascade) -> Mined:
         return mined

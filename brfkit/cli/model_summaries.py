@@ -8,7 +8,6 @@ from brfkit.cli.console import print_table
 from brfkit.inspection.models import describe_model
 from brfkit.runtime.detector import Detector
 from brfkit.support.text import printable
-from brfkit.training.refining import GENTLE_STRATEGY
 
 
 def show_model(detector: Detector, with_spec: bool = False) -> None:
@@ -106,18 +105,21 @@ def show_refinement(refinement: dict[str, Any]) -> None:
     print_table(
         ["Label", "", "False positives", "Recall", "Weak learners", "Look-ups a window"], rows
     )
-    counted, kind = refinement["images_counted"], "new" if refinement["new_images"] else "original"
-    print(
-        f"False positives and look-ups are on {counted['false_positives']} {kind} images. "
-        f"Recall is on {counted['recall']} of the given images with objects."
-    )
+    # A model that an earlier release refined has only the table.
+    if counted := refinement.get("images_counted"):
+        kind = "new" if refinement["new_images"] else "original"
+        print(
+            f"False positives and look-ups are on {counted['false_positives']} {kind} images. "
+            f"Recall is on {counted['recall']} of the given images with objects."
+        )
+    results, fallback = refinement.get("results", {}), refinement.get("fallback", "a gentler one")
     reasons = {
         "unchanged": "The new images hold nothing to learn, so these are unchanged",
-        "gentler": f"The strategy would have lost objects, so {GENTLE_STRATEGY} was used for",
+        "gentler": f"The strategy would have lost objects, so {fallback} was used for",
     }
     for result, reason in reasons.items():
-        if labels := [label for label, own in refinement["results"].items() if own == result]:
-            print(f"{reason}: {printable(', '.join(labels))}.")
+        if labels := [label for label, own in results.items() if own == result]:
+            print(printable(f"{reason}: {', '.join(labels)}."))
 
 
 def views_text(views: list[dict[str, Any]]) -> str:

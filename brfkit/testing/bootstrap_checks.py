@@ -1,6 +1,8 @@
 """Checks of a bootstrap strategy."""
 
+from brfkit.errors import suggest
 from brfkit.model.cascade import Cascade
+from brfkit.parts.registry import installed
 from brfkit.testing.comparing import untouched
 from brfkit.testing.failure import require
 from brfkit.testing.workbench import example_trainer
@@ -35,4 +37,13 @@ def check_inputs_untouched(bootstrap: Bootstrap) -> None:
         bootstrap.train(trainer)
 
 
-CHECKS = (check_improve_keeps_objects, check_inputs_untouched)
+def check_fallback_exists(bootstrap: Bootstrap) -> None:
+    """`fallback` is None or an installed bootstrap. Refining would find that out only late."""
+    names = {bootstrap.name, *(entry.part.name for entry in installed().of_kind(Bootstrap))}
+    require(
+        bootstrap.fallback in (None, *names),
+        f"There is no fallback {bootstrap.fallback!r}. {suggest(bootstrap.fallback, names)}",
+    )
+
+
+CHECKS = (check_improve_keeps_objects, check_inputs_untouched, check_fallback_exists)

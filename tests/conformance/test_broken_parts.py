@@ -246,6 +246,15 @@ class MirrorsInPlace(Bootstrap):
         return cascade
 
 
+@fails("fallback_exists", "Did you mean 'boundary-shift'")
+@attrs.frozen
+class MisspellsItsFallback(Bootstrap):
+    fallback = "boundary_shift"
+
+    def improve(self, trainer, cascade):
+        return cascade
+
+
 @fails("declines_foreign_files", "claims settings.json")
 @attrs.frozen
 class ClaimsAllJson(Reader):

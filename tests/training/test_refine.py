@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import brfkit
+from brfkit.cli.model_summaries import show_refinement
 from brfkit.learners.threshold_stump import ThresholdStump
 from brfkit.plugin import Bootstrap, Cascade, PluginError, using_parts
 from brfkit.testing import generated_scenes
@@ -46,6 +47,12 @@ class Lenient(Bootstrap):
         return cascade.prefix(3)
 
 
+@attrs.frozen
+class LenientWithFallback(Lenient):
+    name = "lenient-with-fallback"
+    fallback = "none"
+
+
 @pytest.mark.parametrize("side", [40, 1000], ids=["tiles", "whole"])
 def test_new_backgrounds_of_any_size_give_no_more_false_positives(eager, scenes, arrows, side):
     field = without_boxes([image[:side, :side] for image in arrows])
@@ -66,11 +73,27 @@ def test_images_without_a_mistake_leave_the_model_as_it_is(detector, scenes):
     assert refined.record["refinements"][-1]["results"] == {"face": "unchanged"}
 
 
-def test_a_strategy_that_loses_objects_gives_way_to_a_gentler_one(eager, scenes, arrows):
-    with using_parts(Lenient):
-        refined = brfkit.refine(eager, scenes + without_boxes(arrows), "lenient")
-    assert refined.record["refinements"][-1]["results"] == {"face": "gentler"}
-    np.testing.assert_array_equal(refined.views[0].cascade.probes, eager.views[0].cascade.probes)
+def test_a_strategy_that_loses_objects_gives_way_to_its_own_fallback(eager, scenes, arrows, capsys):
+    with using_parts(Lenient, LenientWithFallback):
+        alone, backed = (
+            brfkit.refine(eager, scenes + without_boxes(arrows), name)
+            for name in ("lenient", "lenient-with-fallback")
+        )
+    assert alone.record["refinements"][-1]["results"] == {"face": "refined"}
+    assert len(alone.views[0].cascade) == 3
+    np.testing.assert_array_equal(backed.views[0].cascade.tables, eager.views[0].cascade.tables)
+    show_refinement(backed.record["refinements"][-1])
+    assert "so none was used for: face" in capsys.readouterr().out
+
+
+def test_a_model_that_the_first_release_refined_is_described(detector, run, tmp_path):
+    figures = {"false_positives": 1234, "recall": 1.0, "weak_learners": 40, "lookups": 3.5}
+    entry = {"bootstrap": {"name": "none"}, "seed": 0, "images": 30, "new_images": 10}
+    entry["classes"] = {"face": {"before": figures, "after": figures}}
+    record = json.dumps(detector.record | {"refinements": [entry]})
+    attrs.evolve(detector, record_json=record).save(tmp_path / "old.brf")
+    status, out, _ = run("inspect", tmp_path / "old.brf")
+    assert status == 0 and "1234" in out
 
 
 def test_partly_labelled_images_do_not_count_their_other_objects_as_mistakes(detector, scenes):

@@ -18,6 +18,9 @@ class Bootstrap(Part, ABC):
     """Whether refining needs all that the model was trained on, or just examples of the object."""
     ends_with_fit: ClassVar[bool] = False
     """Whether `train` returns `trainer.fit()`. Validation then repeats only that for each fold."""
+    fallback: ClassVar[str | None] = None
+    """The name of a gentler bootstrap. Refining turns to it, with its default options, if this one
+    pays for removing false positives by losing objects."""
 
     def train(self, trainer: Trainer) -> Cascade:
         """Train from nothing."""

@@ -13,7 +13,6 @@ from brfkit.support.arrays import Floats, Mask
 from brfkit.training.calibration.validation import Trial, pooled, try_out
 from brfkit.training.few_labels.preparation import prepare
 from brfkit.training.geometry import Geometry
-from brfkit.training.refining import GENTLE_STRATEGY
 from brfkit.training.refining.cascades import can_show_alarms, improved_views
 from brfkit.training.refining.copies import distorted_copies
 from brfkit.training.refining.proposals import proposing_views
@@ -27,7 +26,7 @@ from brfkit.training.spec import load_spec
 from brfkit.training.verified import PROPOSING_EFFORT
 
 Result = Literal["refined", "gentler", "unchanged"]
-"""By the strategy that was asked for, by GENTLE_STRATEGY instead, or not at all."""
+"""By the strategy that was asked for, by its `fallback` instead, or not at all."""
 
 _NEAR = 0.5
 """A false alarm is worth learning from if its score is this share of the threshold or more."""
@@ -70,8 +69,9 @@ def improve(
     copies = distorted_copies(familiar if count_objects(familiar) else scenes, job, rng)
     before, after = try_out(old, copies, job), try_out(new, copies, job)
     result: Result = "refined"
-    if only_negatives and not old.verification and _loss(before, after) > _TOLERATED_LOSS:
-        gentle = load_spec(overrides={"bootstrap.name": GENTLE_STRATEGY}).bootstrap
+    fallback = run.spec.bootstrap.fallback if only_negatives and not old.verification else None
+    if fallback and _loss(before, after) > _TOLERATED_LOSS:
+        gentle = load_spec(overrides={"bootstrap.name": fallback}).bootstrap
         if gentle != run.spec.bootstrap:
             gently = attrs.evolve(run, spec=attrs.evolve(run.spec, bootstrap=gentle))
             new, result = _bootstrapped(gently, old, jobs, scenes, new_scenes), "gentler"

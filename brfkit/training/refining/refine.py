@@ -51,7 +51,8 @@ def refine(
     strategy: the name of a bootstrap. `overrides` change the model's spec as in `load_spec`.
 
     `record["refinements"][-1]` of the result holds the figures before and after, and under
-    "results" whether each class was "refined", refined by a "gentler" strategy, or "unchanged".
+    "results" whether each class was "refined", "unchanged", or refined by a "gentler" strategy,
+    which "fallback" names.
     """
     record, data = detector.record, as_dataset(data)
     spec, is_changed = _spec_of(detector, strategy, overrides)
@@ -68,6 +69,7 @@ def refine(
         )
     entry = {
         "bootstrap": spec.to_dict()["bootstrap"],
+        "fallback": spec.bootstrap.fallback,
         "seed": int(seed),
         "results": dict(zip(detector.labels, results, strict=True)),
     }
