@@ -26,6 +26,7 @@ from brfkit.cli.parameters import (
     Threads,
 )
 from brfkit.cli.studies import compare
+from brfkit.support.extras import require_extra
 from brfkit.training.refining import DEFAULT_STRATEGY
 
 app = App(
@@ -160,6 +161,7 @@ def evaluate(
 
     detector = brfkit.load(model)
     if report:
+        require_extra("reports", "A report")
         outputs.check_output(report, model, data)
     with console.progress() as progress:
         dataset = brfkit.read_dataset(data, split, label, negatives=negatives)

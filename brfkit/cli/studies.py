@@ -24,7 +24,7 @@ def compare(
     """Train and measure the variants of a study, and write tables, plots and a report."""
     from brfkit.cli import console
     from brfkit.studies import comparison
-    from brfkit.studies.study_report import REPORT
+    from brfkit.studies.folder import REPORT
     from brfkit.support.text import printable
 
     with console.progress() as progress:

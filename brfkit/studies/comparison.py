@@ -13,7 +13,7 @@ from brfkit.studies.keys import Keys
 from brfkit.studies.results import Results, gather
 from brfkit.studies.runs import plan
 from brfkit.studies.study import StudySource, load_study
-from brfkit.studies.study_report import report_files, report_names
+from brfkit.support.extras import require_extra
 from brfkit.support.progress import Progress
 
 _EXPORTS = {
@@ -40,6 +40,9 @@ def compare(
 
     A run that fails is listed in the result's `failures`, and the others finish.
     """
+    require_extra("reports", "A study")
+    from brfkit.studies.study_report import report_files, report_names
+
     loaded, progress = load_study(study, data), progress or default_progress()
     runs = list(plan(loaded))
     folder = StudyFolder(Path(out))

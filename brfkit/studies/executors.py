@@ -8,6 +8,7 @@ from typing import Any
 from brfkit.errors import BrfkitError
 from brfkit.studies.runs import Run
 from brfkit.studies.worker import Result, perform
+from brfkit.support.extras import require_extra
 from brfkit.support.progress import Progress
 
 _CONNECT_SECONDS = 10
@@ -30,10 +31,9 @@ def executor_for(scheduler: str | Executor | None, progress: Progress) -> Iterat
     if scheduler is None or isinstance(scheduler, Executor):
         yield scheduler or InlineExecutor()
         return
-    try:
-        import distributed
-    except ImportError:
-        raise BrfkitError("A scheduler needs Dask: pip install distributed") from None
+    require_extra("dask", "A scheduler")
+    import distributed
+
     connect: Any = distributed.Client
     try:
         client = connect(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

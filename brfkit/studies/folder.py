@@ -9,6 +9,8 @@ from brfkit.errors import BrfkitError
 from brfkit.studies.keys import digest
 from brfkit.support.files import check_writable, read_bytes, write_atomically
 
+REPORT = "report.html"
+
 
 class StudyFolder:
     """A ledger holds a digest of each file that a study wrote, to tell those from the user's."""

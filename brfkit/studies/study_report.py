@@ -7,10 +7,9 @@ import attrs
 
 from brfkit.evaluation.headings import HEADINGS
 from brfkit.studies import plots
+from brfkit.studies.folder import REPORT
 from brfkit.studies.pages import render
 from brfkit.studies.results import Entry, Ranking, Results
-
-REPORT = "report.html"
 
 
 @attrs.frozen(eq=False)

@@ -1,0 +1,17 @@
+"""Saying which extra to install when a job needs a package that is missing."""
+
+from importlib.util import find_spec
+
+from brfkit.errors import BrfkitError
+
+_PACKAGES = {
+    "dask": {"distributed": "distributed"},
+    "reports": {"matplotlib": "matplotlib"},
+}
+"""For each extra, its packages by the name under which they are imported."""
+
+
+def require_extra(extra: str, job: str) -> None:
+    """Call this before the job begins, so that no work is lost. job: as in "A report"."""
+    if missing := [own for module, own in _PACKAGES[extra].items() if not find_spec(module)]:
+        raise BrfkitError(f"{job} needs the extra `{extra}`. Run: pip install {' '.join(missing)}")
