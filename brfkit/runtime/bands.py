@@ -12,26 +12,31 @@ _LEAST_WINDOWS = 8
 """Neighbouring bands overlap by a window, so each is several windows tall."""
 _LEAST_CELLS_A_ROW = 64
 """That gives way to a request for very small bands, as from a microcontroller."""
+_LEAST_COLUMNS = 512
+"""A very wide level is cut across too, into bands no narrower than about half of this."""
 
 
 class Band(NamedTuple):
     """A block of cells on one level, whose planes serve every view that makes the same planes.
 
     leader: the first of those views, or -1 after the last band.
+    number: its place among that view's bands on this level, in reading order.
     top, left: its first cell. rows, columns: its cells.
-    step: the rows of windows that it holds. The next band starts that much lower.
+    window_rows, window_columns: the windows that it holds. Its neighbours start that much further.
     """
 
     level: int
     leader: int
+    number: int
     top: int
     left: int
     rows: int
     columns: int
-    step: int
+    window_rows: int
+    window_columns: int
 
 
-NO_BAND = Band(0, -1, 0, 0, 0, 0, 0)
+NO_BAND = Band(0, -1, 0, 0, 0, 0, 0, 0, 0)
 
 
 @jitable
@@ -47,29 +52,42 @@ def windows_on(view: Any, level: int, shrink: float, octaves: Octaves) -> tuple[
 
 
 @inlined
+def _equal_part(count: int, most: int) -> int:
+    """The size of the fewest equal parts of `count` that have no more than `most` each."""
+    return (count - 1) // ((count - 1) // most + 1) + 1
+
+
+@inlined
 def _band_at(
-    views: Array, leader: int, level: int, shrink: float, octaves: Octaves, skipped: int, cells: int
+    views: Array, leader: int, level: int, shrink: float, octaves: Octaves, number: int, cells: int
 ) -> Band:
-    """The band that starts `skipped` rows down the level, if this view leads one there."""
-    overhang = tallest = 0
-    last_row = bottom = right = -(2**30)
+    """The level's band of this number, if this view leads one."""
+    overhang = tallest = widest = 0
+    last_row = last_column = bottom = right = -(2**30)
     for index, view in enumerate(views):
         if shares_planes(view, views[leader]):
             if index < leader:
                 return NO_BAND
             rows, columns = windows_on(view, level, shrink, octaves)
             if rows:
-                overhang, tallest = max(overhang, view.overhang), max(tallest, view.rows)
+                overhang = max(overhang, view.overhang)
+                tallest, widest = max(tallest, view.rows), max(widest, view.columns)
+                last_column = max(last_column, columns - view.overhang - 1)
                 last_row = max(last_row, rows - view.overhang - 1)
                 bottom = max(bottom, rows - view.overhang + view.rows - 1)
                 right = max(right, columns - view.overhang + view.columns - 1)
-    top, row_count, width = skipped - overhang, last_row + overhang + 1, right + overhang
+    if not tallest:
+        return NO_BAND
+    least_rows = min(_LEAST_WINDOWS * tallest, cells // _LEAST_CELLS_A_ROW + 1)
+    column_count = last_column + overhang + 1
+    across = _equal_part(column_count, max(cells // least_rows, _LEAST_COLUMNS))
+    down = _equal_part(last_row + overhang + 1, max(cells // (across + widest - 1), least_rows))
+    row, column = divmod(number, (column_count - 1) // across + 1)
+    top, left = row * down - overhang, column * across - overhang
     if top > last_row:
         return NO_BAND
-    least_step = min(_LEAST_WINDOWS * tallest, cells // _LEAST_CELLS_A_ROW + 1)
-    bands = (row_count - 1) // max(cells // width, least_step) + 1
-    step = (row_count - 1) // bands + 1
-    return Band(level, leader, top, -overhang, min(step + tallest - 1, bottom - top), width, step)
+    height, width = min(down + tallest - 1, bottom - top), min(across + widest - 1, right - left)
+    return Band(level, leader, number, top, left, height, width, down, across)
 
 
 @bare_kernel
@@ -77,18 +95,18 @@ def band_after(
     band: Band, views: Array, shrinks: Array, lowest_level: int, octaves: Octaves, cells: int
 ) -> Band:
     """The next band of about `cells` cells. The first follows NO_BAND, which follows the last."""
-    level, leader, skipped = band.level, band.leader, band.top - band.left + band.step
+    level, leader, number = band.level, band.leader, band.number + 1
     if leader < 0:
-        level, leader, skipped = lowest_level, 0, 0
+        level, leader, number = lowest_level, 0, 0
     # No box is less than 2 pixels across, or more than twice the image.
     while level - lowest_level < len(shrinks):
         shrink = shrinks[level - lowest_level]
         if shrink > min(octaves.height, octaves.width):
             break
-        found = _band_at(views, leader, level, shrink, octaves, skipped, cells)
+        found = _band_at(views, leader, level, shrink, octaves, number, cells)
         if found.leader >= 0:
             return found
-        level, leader, skipped = level + (leader + 1) // len(views), (leader + 1) % len(views), 0
+        level, leader, number = level + (leader + 1) // len(views), (leader + 1) % len(views), 0
     return NO_BAND
 
 

@@ -22,42 +22,45 @@ COUNT, NEXT_TASK, TASKS, STOP = range(4)
 """The counters that threads share: candidates in the list; the next piece of a step's work to
 claim, and how many there are; and a flag that ends the work early."""
 
-SORT_BYTES = 8
+_KEY = record_type(f8="score", i8="order", i4="label index")
+"""What is sorted in place of a candidate, since it is small enough to be moved about in order."""
+
+SORT_BYTES = 2 * _KEY.itemsize + 4
 """The scratch memory that `sort` needs for each candidate."""
 
 
 @inlined
-def _precedes(first: Any, second: Any, by_label: bool) -> Any:
-    if by_label and first.label != second.label:
-        return first.label < second.label
-    if first.score != second.score:
-        return first.score > second.score
-    return first.order < second.order
+def _precedes(first: Any, second: Any) -> Any:
+    is_earlier = (first.score == second.score) & (first.order < second.order)
+    is_better = (first.score > second.score) | is_earlier
+    return (first.label < second.label) | (first.label == second.label) & is_better
 
 
 @bare_kernel
 def sort(candidates: Array, by_label: bool, scratch: Bytes) -> None:
     """Best first or, with `by_label`, class by class and best first in each. A merge sort."""
     count = len(candidates)
-    ranked, scratch = take(scratch, count, np.int32)
-    merged, scratch = take(scratch, count, np.int32)
-    for index in range(count):
-        ranked[index] = index
+    keys, scratch = take(scratch, count, _KEY)
+    merged, scratch = take(scratch, count, _KEY)
+    for index, box in enumerate(candidates):
+        key = keys[index]
+        key.score, key.order = box.score, box.order
+        key.label, key.index = box.label * by_label, index
     run = 1
     while run < count:
         for start in range(0, count, 2 * run):
             middle, end = min(start + run, count), min(start + 2 * run, count)
             left, right = start, middle
             for place in range(start, end):
-                if right < end and (
-                    left == middle
-                    or _precedes(candidates[ranked[right]], candidates[ranked[left]], by_label)
-                ):
-                    merged[place], right = ranked[right], right + 1
-                else:
-                    merged[place], left = ranked[left], left + 1
-        ranked, merged, run = merged, ranked, 2 * run
+                # Arithmetic in place of a branch, which would be mispredicted half the time.
+                is_right = left == middle or (right < end and _precedes(keys[right], keys[left]))
+                merged[place] = keys[np.uint64(left + is_right * (right - left))]
+                left, right = left + 1 - is_right, right + is_right
+        keys, merged, run = merged, keys, 2 * run
 
+    ranked, scratch = take(scratch, count, np.int32)
+    for place in range(count):
+        ranked[place] = keys[place].index
     # Each cycle of the permutation moves round in place.
     spare, _ = take(scratch, 1, CANDIDATE)
     for start in range(count):

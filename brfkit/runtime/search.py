@@ -145,9 +145,10 @@ def search(
         for index in range(band.leader, len(program.views)):
             view = program.views[index]
             rows, columns = windows_on(view, band.level, shrink, octaves)
-            top, left = max(-view.overhang - band.top, 0), -view.overhang - band.left
-            bottom = min(rows - view.overhang - band.top, band.step)
-            if not (rows and bottom > top and shares_planes(view, leader)):
+            top, left = max(-view.overhang - band.top, 0), max(-view.overhang - band.left, 0)
+            bottom = min(rows - view.overhang - band.top, band.window_rows)
+            right = min(columns - view.overhang - band.left, band.window_columns)
+            if not (rows and bottom > top and right > left and shares_planes(view, leader)):
                 continue
             if has_gains:
                 fill_gains(
@@ -159,12 +160,12 @@ def search(
             places, free = take(free, _SURVIVORS, np.int32)
             raw_scores, free = take(free, _SURVIVORS, cascades.floors.dtype)
             sweep = Sweep(flat_planes, has_gains, flat_gains, wanted, offsets, places, raw_scores)
-            mark_windows(wanted, width, top, bottom, left, left + columns)
+            mark_windows(wanted, width, top, bottom, left, right)
             locate_terms(
                 cascades.probes, view.first_learner * len(cascades.bits), height, width, offsets
             )
-            start, end = top * width + left, (bottom - 1) * width + left + columns
-            windows += (bottom - top) * columns
+            start, end = top * width + left, (bottom - 1) * width + right
+            windows += (bottom - top) * (right - left)
             while start < end:
                 start, found, made = scan(
                     sweep, start, end, view.first_learner, view.learners, *cascades[:]
