@@ -63,6 +63,9 @@ class Verification:
     looks: tuple[Look, ...]
     orientation: Orientation = option("none")
     least_score: float = option(-6.0, "Below this raw score, nothing is reported.", -1e9, 1e9)
+    overlap_penalty: float = option(
+        0.0, "What soft suppression takes from a raw score. With 0, suppression is hard.", 0, 1e3
+    )
 
     def __attrs_post_init__(self) -> None:
         features = {look.network.patch.feature for look in self.looks} - {None}

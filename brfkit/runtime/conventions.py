@@ -13,7 +13,7 @@ from brfkit.runtime.patches import FAR, FINEST_STEP, MOST_STEP, ONE
 from brfkit.runtime.program import level_range, shrink_at
 from brfkit.runtime.rotated_overlap import STRAIGHT
 from brfkit.runtime.scoring import ROUNDING
-from brfkit.runtime.suppression import PART_SHARE, VOTE_OVERLAP
+from brfkit.runtime.suppression import PART_SHARE, VOTE_OVERLAP, WORTHLESS_SCORE
 
 __all__ = [
     "BRIGHTNESS_WEIGHTS",
@@ -32,6 +32,7 @@ __all__ = [
     "SIZE_STEPS",
     "STRAIGHT",
     "VOTE_OVERLAP",
+    "WORTHLESS_SCORE",
     "level_range",
     "pack_cascades",
     "shrink_at",

@@ -51,6 +51,7 @@ class PackedVerifier(NamedTuple):
     networks: Networks
     angle_outputs: int
     least_score: float
+    overlap_penalty: float
 
 
 def pack_verifier(verification: Verification) -> PackedVerifier:
@@ -64,6 +65,7 @@ def pack_verifier(verification: Verification) -> PackedVerifier:
         pack_networks([(own.patch, own.layers, own.shapes) for own in networks]),
         ANGLE_OUTPUTS[verification.orientation],
         float(verification.least_score),
+        float(verification.overlap_penalty),
     )
 
 

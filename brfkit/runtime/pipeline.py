@@ -119,10 +119,10 @@ def run_steps(
     counters, candidates, scratch = open_workspace(workspace, request.capacity)
     share = len(scratch) // request.workers
     own_scratch, windows, lookups = scratch[worker * share : (worker + 1) * share], 0, 0
-    looks, least_score, is_oriented = 0, -np.inf, False
+    looks, least_score, penalty, is_oriented = 0, -np.inf, 0.0, False
     if verifier is not None:
         looks, least_score = len(verifier.looks), verifier.least_score
-        is_oriented = verifier.angle_outputs > 0
+        penalty, is_oriented = verifier.overlap_penalty, verifier.angle_outputs > 0
 
     for step in range(steps[0], steps[1]):
         if counters[STOP] or counters[COUNT] > len(candidates):
@@ -143,7 +143,7 @@ def run_steps(
                 own_scratch,
             )
         elif step + 1 == step_count(looks):
-            rules = Rules(program.overlap, least_score, True, program.votes, is_oriented)
+            rules = Rules(program.overlap, least_score, True, program.votes, is_oriented, penalty)
             counters[COUNT] = final_detections(
                 found, program.classes, request.threshold, rules, scratch
             )

@@ -46,10 +46,12 @@ def _count_of(candidates: Array, label: int) -> int:
 
 
 @bare_kernel
-def _calibrate(candidates: Array, classes: Array) -> None:
+def _calibrate(candidates: Array, slope: float, offset: float, threshold: float) -> None:
+    """Those that soft suppression has put below the threshold are kept no longer."""
     for box in candidates:
-        box.raw_score = box.score
-        box.score = _calibrated(box.score, classes[box.label].slope, classes[box.label].offset)
+        if box.is_kept:
+            box.raw_score, box.score = box.score, _calibrated(box.score, slope, offset)
+            box.is_kept = box.score >= threshold * (1 - ROUNDING)
 
 
 @jitable
@@ -65,11 +67,12 @@ def final_detections(
         least = own.threshold if threshold < 0 else threshold
         weakest = _weakest_reported(members, own.slope, own.offset, least, rules.least_score)
         weakest = weakest if own.is_wanted else np.inf
-        suppress(
-            members, Rules(rules.overlap, weakest, True, rules.votes, rules.is_oriented), scratch
+        reported = Rules(
+            rules.overlap, weakest, True, rules.votes, rules.is_oriented, rules.penalty
         )
+        suppress(members, reported, scratch)
+        _calibrate(members, own.slope, own.offset, least)
         start += len(members)
     count = close_ranks(candidates)
-    _calibrate(candidates[:count], classes)
     sort(candidates[:count], False, scratch)
     return count

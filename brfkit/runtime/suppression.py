@@ -5,6 +5,10 @@
    part of it, and is dropped.
 3. With voting, each remaining box becomes the weighted mean of those that overlap it closely.
 
+With a penalty, the final pass is soft, as in Soft-NMS (Bodla et al., 2017). Only a box that would
+vote for a better one is dropped. The others that steps 1 and 2 would drop lose some of their score,
+since in a crowd, or where the better box is wrong, they may be objects.
+
 Each step compares one kept box with the other candidates, so ONNX needs no n x n matrix either.
 """
 
@@ -23,10 +27,13 @@ from brfkit.support.arrays import Array, Bytes
 PART_SHARE = 0.8013
 VOTE_OVERLAP = 0.5013
 
+WORTHLESS_SCORE = -7.0
+"""In soft suppression, a vote weighs the fourth power of a raw score's lead over this."""
+
 SUPPRESSION_BYTES = 4 + 4 + 16 + 32 + 1
 """The scratch memory that `suppress` needs for each candidate."""
 
-_SUPPRESSED, _PART = 1, 2
+_SUPPRESSED, _OVERSHADOWED = 1, 2
 
 
 class Rules(NamedTuple):
@@ -34,6 +41,7 @@ class Rules(NamedTuple):
 
     least_score: weaker candidates are not kept, but they vote.
     is_oriented: whether to compare oriented boxes instead of upright ones.
+    penalty: what soft suppression takes from a raw score, or 0 for hard suppression.
     """
 
     overlap: float
@@ -41,6 +49,7 @@ class Rules(NamedTuple):
     drops_parts: bool
     votes: bool
     is_oriented: bool
+    penalty: float
 
 
 class _Grid(NamedTuple):
@@ -87,6 +96,15 @@ def _file_by_centre(candidates: Array, scratch: Bytes) -> tuple[_Grid, Bytes]:
     return _Grid(left, top, side, rows, columns, starts, members), scratch
 
 
+@inlined
+def _vote_weight(raw_score: float, is_soft: bool) -> float:
+    """A verifier's score says how well a box fits, so there the best boxes count for far more."""
+    if not is_soft:
+        return max(raw_score, 0.0) + 1
+    lead = max(raw_score - WORTHLESS_SCORE, 1.0)
+    return (lead * lead) * (lead * lead)
+
+
 @bare_kernel
 def suppress(candidates: Array, rules: Rules, scratch: Bytes) -> None:
     """Set `is_kept` of candidates that are sorted best first, and vote on the kept ones' boxes."""
@@ -116,10 +134,12 @@ def suppress(candidates: Array, rules: Rules, scratch: Bytes) -> None:
         + 1e-9
     )
     reach += rules.is_oriented
+    is_soft = rules.penalty > 0
+    limit = max(rules.overlap, VOTE_OVERLAP) if is_soft else rules.overlap
     for best, box in enumerate(candidates):
         if flags[best] & _SUPPRESSED or box.score < rules.least_score:
             continue
-        box.is_kept = not (rules.drops_parts and flags[best] & _PART)
+        box.is_kept = is_soft or not (rules.drops_parts and flags[best] & _OVERSHADOWED)
         x1, y1, x2, y2 = box.x1, box.y1, box.x2, box.y2
         beside, beyond = reach * (x2 - x1), reach * (y2 - y1)
         first = _bucket(x1 - beside - grid.left, grid.side, grid.columns)
@@ -143,13 +163,16 @@ def suppress(candidates: Array, rules: Rules, scratch: Bytes) -> None:
                     area = float(candidates[other].length) * candidates[other].breadth
                 union = own_area + area - shared
                 if other > best:
-                    flags[other] |= _SUPPRESSED * (shared > rules.overlap * union)
-                    flags[other] |= _PART * (shared > PART_SHARE * area)
+                    flags[other] |= _SUPPRESSED * (shared > limit * union)
+                    is_covered = shared > min(PART_SHARE * area, rules.overlap * union)
+                    flags[other] |= _OVERSHADOWED * is_covered
                 if rules.votes and (shared > VOTE_OVERLAP * union or other == best):
-                    weight = max(candidates[other].score, 0.0) + 1
+                    weight = _vote_weight(candidates[other].score, is_soft)
                     votes += weight
                     for edge in range(4):
                         voted[edge] += weight * filed[place, edge]
         if rules.votes:
             box.x1, box.y1 = voted[0] / votes, voted[1] / votes
             box.x2, box.y2 = voted[2] / votes, voted[3] / votes
+    for index in range(count if is_soft else 0):
+        candidates[index].score -= rules.penalty * (flags[index] == _OVERSHADOWED)

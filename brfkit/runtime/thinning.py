@@ -21,7 +21,7 @@ def thin(
 ) -> int:
     """Leave those that are strong enough and not suppressed at the front. Returns their number."""
     sort(candidates, False, scratch)
-    suppress(candidates, Rules(overlap, least_score, False, False, is_oriented), scratch)
+    suppress(candidates, Rules(overlap, least_score, False, False, is_oriented, 0.0), scratch)
     return close_ranks(candidates)
 
 

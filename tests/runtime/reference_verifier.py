@@ -138,12 +138,17 @@ def detect(detector, image):
     found = []
     for label, calibration in enumerate(detector.calibrations):
         members = [own for own in candidates if own["label"] == label]
-        kept = _thinned(members, detector.scan.overlap, verification.least_score)
+        overlap, penalty = detector.scan.overlap, verification.overlap_penalty
+        limit = max(overlap, VOTE_OVERLAP) if penalty else overlap
+        kept = _thinned(members, limit, verification.least_score)
         for rank, own in enumerate(kept):
-            if all(_shares(other, own)[1] <= PART_SHARE for other in kept[:rank]):
+            shares = np.reshape([_shares(other, own) for other in kept[:rank]], (-1, 2))
+            is_overshadowed = (shares > (overlap, PART_SHARE)).any()
+            if penalty or not is_overshadowed:
                 voters = [o for o in members if o is own or _shares(own, o)[0] > VOTE_OVERLAP]
-                box = np.average(
-                    [o["box"] for o in voters], 0, [max(o["score"], 0) + 1 for o in voters]
-                )
-                found.append(own | {"box": box, "score": calibration.scores(own["score"])})
+                scores = np.array([o["score"] for o in voters])
+                weights = (scores + 7).clip(1) ** 4 if penalty else scores.clip(0) + 1
+                box = np.average([o["box"] for o in voters], 0, weights)
+                score = calibration.scores(own["score"] - penalty * is_overshadowed)
+                found.append(own | {"box": box, "score": score})
     return sorted(found, key=lambda own: -own["score"])

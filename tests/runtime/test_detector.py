@@ -60,6 +60,19 @@ def test_threads_and_bands_change_nothing(detector, large, monkeypatch):
     assert_same_detections(detector.detect(large, 0, threads=1), expected)
 
 
+def test_bands_that_are_cut_across_find_the_same_windows(monkeypatch):
+    rng = np.random.default_rng(1)
+    detector = detector_of([random_view(rng, Hog(), label=str(index)) for index in range(5)])
+    image = random_image(rng, 40, 3000, colour=True)
+    monkeypatch.setattr(runner, "BAND_CELLS", 10**9)
+    whole = detector.search(image)
+    assert max(hits.places[:, 2].max(initial=0) for hits in whole) > 1024
+    monkeypatch.setattr(runner, "BAND_CELLS", 500)
+    for hits, expected in zip(detector.search(image), whole, strict=True):
+        np.testing.assert_array_equal(hits.places, expected.places)
+        np.testing.assert_array_equal(hits.raw_scores, expected.raw_scores)
+
+
 def test_views_that_share_planes_find_what_they_would_alone(monkeypatch):
     monkeypatch.setattr(runner, "BAND_CELLS", 1)
     rng = np.random.default_rng(0)

@@ -118,7 +118,7 @@ def test_suppression(rng, count, overlap):
         range(count),
     )
     sort(candidates, False, scratch)
-    suppress(candidates, Rules(overlap, -np.inf, True, True, False), scratch)
+    suppress(candidates, Rules(overlap, -np.inf, True, True, False, 0.0), scratch)
     candidates = candidates[: close_ranks(candidates)]
     kept, voted = candidates["label"], boxes_of(candidates)
     expected = reference.suppress(boxes, totals, overlap)

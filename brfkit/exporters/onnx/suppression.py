@@ -50,21 +50,26 @@ def _kept_among(overlaps: Overlaps, block: Tensor, limit: float) -> Tensor:
     return block.at((defeats < 1).nonzero())
 
 
-def without_parts(overlaps: Overlaps, kept: Tensor) -> Tensor:
-    """Those of `kept` that do not lie almost wholly inside a better one."""
+def overshadowed(overlaps: Overlaps, kept: Tensor, limit: float) -> Tensor:
+    """For each of `kept`, how many better ones nearly contain it, or have an IoU above `limit`."""
 
-    def wholes(block: Tensor) -> Tensor:
+    def count(block: Tensor) -> Tensor:
         pairs = overlaps.between(kept, block)
         is_inside = pairs.shared > pairs.second_area * conventions.PART_SHARE
-        is_part = is_inside & (kept.at(pairs.first) < block.at(pairs.second))
-        return block.at((sums_at(pairs.second, is_part, block.length()) < 1).nonzero())
+        is_covered = is_inside | (pairs.shared > pairs.union * limit)
+        is_weaker = kept.at(pairs.first) < block.at(pairs.second)
+        return sums_at(pairs.second, is_covered & is_weaker, block.length())
 
-    return kept.graph.in_batches(wholes, kept, _BLOCK, kept.graph.integers([]))
+    return kept.graph.in_batches(count, kept, _BLOCK, kept.graph.constant(np.empty(0)))
 
 
-def voted_boxes(overlaps: Overlaps, candidates: Candidates, kept: Tensor) -> Tensor:
+def voted_boxes(overlaps: Overlaps, candidates: Candidates, kept: Tensor, is_soft: bool) -> Tensor:
     """(kept, 4): for each, the weighted mean of the boxes that overlap it closely."""
-    weights = candidates.scores.maximum(0) + 1
+    if is_soft:
+        leads = (candidates.scores - conventions.WORTHLESS_SCORE).maximum(1)
+        weights = (leads * leads) * (leads * leads)
+    else:
+        weights = candidates.scores.maximum(0) + 1
     ballots = [weights, *(edge * weights for edge in candidates.boxes.columns(4))]
     vote = partial(_vote, overlaps, ballots, weights.length().arange())
     return kept.graph.in_batches(vote, kept, _BLOCK, kept.graph.constant(np.empty((0, 4))))
