@@ -48,7 +48,6 @@ def describe_dataset(data: Dataset, spec: Spec) -> dict[str, Any]:
             extent = sides(boxes)
             info["shorter_side"] = np.percentile(extent.min(axis=1), (0, 50, 100)).tolist()
             info["width_to_height"] = np.percentile(np.divide(*extent.T), (0, 50, 100)).tolist()
-        if len(boxes):
             info |= _describe_views(choose_geometries(data, [label], spec), boxes)
         classes[label] = info
     return {

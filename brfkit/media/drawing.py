@@ -9,7 +9,6 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 from PIL.PngImagePlugin import PngInfo
 
-from brfkit.media.images import ImageSource, read_image
 from brfkit.support.arrays import Bytes, Floats
 from brfkit.support.ownership import OutputKind
 from brfkit.support.text import printable
@@ -48,12 +47,12 @@ def draw_detections(
 
 
 def close_up(
-    image: ImageSource, box: Floats, context: float, side: int, outlines: Iterable[Outline]
+    whole: Image.Image, box: Floats, context: float, side: int, outlines: Iterable[Outline]
 ) -> Image.Image:
     """The square around a box, `context` times its longer side, as a picture of `side` pixels."""
     extent = context * max(*(box[2:] - box[:2]), _LEAST_SHOWN)
     corner = (box[:2] + box[2:] - extent) / 2
-    picture = Image.fromarray(read_image(image)).transform(
+    picture = whole.transform(
         (side, side),
         Image.Transform.EXTENT,
         [*corner, *(corner + extent)],

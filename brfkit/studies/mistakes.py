@@ -4,11 +4,13 @@ import io
 from collections.abc import Mapping, Sequence
 
 import attrs
+from PIL import Image
 
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.evaluation.matching import FALSE_ALARM
 from brfkit.evaluation.pairing import pairs
 from brfkit.media.drawing import close_up
+from brfkit.media.images import read_image
 from brfkit.runtime.detections import Detections
 from brfkit.studies.measuring import Protocol
 from brfkit.support.arrays import Floats
@@ -32,7 +34,8 @@ class Mistake:
         """A JPEG of the place, with this label's objects in green and a false alarm in red."""
         outlines = [(box, _LABELLED_COLOUR, 1) for box in self.example.boxes_of(self.label)[0]]
         outlines.append((self.box, _LABELLED_COLOUR if self.is_miss else _FOUND_COLOUR, 3))
-        picture = close_up(self.example.image, self.box, _CONTEXT, _PICTURE_SIDE, outlines)
+        whole = Image.fromarray(read_image(self.example.image))
+        picture = close_up(whole, self.box, _CONTEXT, _PICTURE_SIDE, outlines)
         content = io.BytesIO()
         picture.save(content, "JPEG", quality=85)
         return content.getvalue()
