@@ -8,9 +8,10 @@ from typing import Any
 import attrs
 
 from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset
+from brfkit.datasets.declared_size import size_fault
 from brfkit.datasets.entries import EVERY_LABEL, Entry, Located, checked, example_of
 from brfkit.datasets.finder import ImageFinder
-from brfkit.datasets.labels import Label, number
+from brfkit.datasets.labels import Label
 from brfkit.datasets.layout import images_in, written_path
 from brfkit.datasets.names import folded_name
 from brfkit.datasets.splits import choose_split
@@ -86,7 +87,7 @@ class Collector:
         image = self._located[names]
         if image is None or image[0] in self._left_out:
             return None
-        if fault := _size_fault(image, _declared(height, place), _declared(width, place)):
+        if fault := size_fault(image, height, width, place):
             self._lose(f"{place}: {fault}", image[0])
             return None
         return image
@@ -207,19 +208,3 @@ class Collector:
 def unlabelled_note(images: Sequence[Path]) -> str:
     count = "1 image is" if len(images) == 1 else f"{len(images)} images are"
     return f"{count} not labelled and left out, such as {images[0]}."
-
-
-def _declared(side: Any, place: str) -> float:
-    return 0 if side is None or not str(side).strip() else number(side, f"{place}, image size")
-
-
-def _size_fault(image: Located, height: float, width: float) -> str:
-    path, size = image
-    # Tools write 0 or -1 for a size that they do not know.
-    if min(height, width) <= 0 or (round(height), round(width)) == size:
-        return ""
-    change = "rotated, perhaps by its EXIF tag," if (width, height) == size else "resized"
-    return (
-        f"The labels are for a {width:g} x {height:g} image, but {path} is {size[1]} x {size[0]}: "
-        f"it was {change} and the boxes may not fit. If they do, correct the declared size."
-    )

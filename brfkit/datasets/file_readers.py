@@ -1,7 +1,6 @@
 """The two usual arrangements of label files, so that a reader need only parse one file."""
 
 import codecs
-import re
 from abc import abstractmethod
 from itertools import groupby
 from pathlib import Path
@@ -9,7 +8,6 @@ from typing import ClassVar
 
 from brfkit.datasets.collector import Collector
 from brfkit.datasets.dataset import Dataset
-from brfkit.datasets.documents import read_lines
 from brfkit.datasets.layout import (
     CORRECTIONS,
     LABEL_FOLDERS,
@@ -18,16 +16,14 @@ from brfkit.datasets.layout import (
     files_in,
     folders_in,
     image_folders,
-    is_image_name,
     label_files,
     label_places,
     nested_image_folders,
-    sub_folder,
     written_path,
 )
-from brfkit.datasets.names import folded_name
 from brfkit.datasets.reader import Reader
 from brfkit.datasets.record import saved_image_folders
+from brfkit.datasets.split_lists import listed_files, split_lists
 from brfkit.datasets.splits import choose_file, choose_split, is_named_for, usual_splits_in
 from brfkit.support.files import files_below, read_bytes
 
@@ -99,7 +95,7 @@ class FilePerImage(_FileReader):
     def read(self, path: Path, split: str | None) -> Dataset:
         place = self._top(path) or path
         top, files = (place if path.is_dir() else path.parent), self._own(place)
-        lists = _split_lists(top)
+        lists = split_lists(top)
         if not files and not (split and lists):
             inner = {each.name: each for each in folders_in(top) if self.recognises(each)}
             if split or any(map(usual_splits_in, inner)):
@@ -110,7 +106,7 @@ class FilePerImage(_FileReader):
             files += self._nested(top, collector, listed=not files and split is not None)
         collector.label_files += files + lists
         if split is not None:
-            files = _listed(files, top, choose_file(lists, split, path), collector)
+            files = listed_files(files, top, choose_file(lists, split, path), collector)
         saved = saved_image_folders(top)
         for folder, group in groupby(sorted(files, key=_folder_of), _folder_of):
             own = list(group)
@@ -171,34 +167,3 @@ def _is_blank(file: Path) -> bool:
 
 def _folder_of(file: Path) -> Path:
     return file.parent
-
-
-def _split_lists(folder: Path) -> list[Path]:
-    sets = sub_folder(folder, "imagesets") or sub_folder(folder.parent, "imagesets")
-    return files_in(sub_folder(sets, "main") or sets, ".txt") if sets else []
-
-
-def _listed(files: list[Path], top: Path, listing: Path, collector: Collector) -> list[Path]:
-    """An entry is a file's path below `top`, or else ends in its name."""
-    by_stem = {folded_name(file.stem): file for file in files} | {file.stem: file for file in files}
-    by_stem |= {file.relative_to(top).with_suffix("").as_posix(): file for file in files}
-    suffix = files[0].suffix.lower()
-    chosen = []
-    for place, line in read_lines(listing):
-        # The lists of single classes add a flag after the name.
-        entries = map(written_path, (line, re.sub(r"\s(-1|0|1)$", "", line)))
-        bare = [
-            each.with_suffix("")
-            if each.suffix.lower() == suffix or is_image_name(each.name)
-            else each
-            for each in entries
-        ]
-        stems = [*map(str, bare), *(each.name for each in bare)]
-        found = [
-            file for stem in stems if (file := by_stem.get(stem) or by_stem.get(folded_name(stem)))
-        ]
-        if found:
-            chosen.append(found[0])
-        else:
-            collector.add_unlabelled(stems[-1], place)
-    return list(dict.fromkeys(chosen))

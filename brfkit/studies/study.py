@@ -1,9 +1,7 @@
 """A study, checked and with its data read."""
 
-import itertools
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +9,7 @@ import attrs
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, read_dataset
-from brfkit.errors import BrfkitError, SpecError, suggest
+from brfkit.errors import SpecError, suggest
 from brfkit.evaluation.evaluate import names_in_data
 from brfkit.exchange import load
 from brfkit.parts.options import build
@@ -24,31 +22,16 @@ from brfkit.studies.tables import (
     SourceTable,
     StudyTable,
     TestTable,
-    VariantTable,
     check_distinct,
-    dotted,
+    errors_at,
     items,
-    listed,
     plain,
     tables,
 )
-from brfkit.training.spec import Spec, load_spec, presets, read_toml
+from brfkit.studies.variants import BUDGETS, Variant, budgets_of, variants_of
+from brfkit.training.spec import read_toml
 
 StudySource = Mapping[str, Any] | PathLike
-
-BUDGETS = (
-    "samples.negatives",
-    "samples.mining_megapixels",
-    "samples.megabytes",
-    "validation.share",
-)
-"""Every variant takes these from the base spec, unless it sets one by name."""
-
-
-@attrs.frozen
-class Variant:
-    name: str
-    spec: Spec
 
 
 @attrs.frozen
@@ -88,7 +71,7 @@ class Study:
 
     def notes(self) -> list[str]:
         """What a reader must know before trusting the comparison."""
-        budgets = [_budgets(variant.spec) for variant in self.variants]
+        budgets = [budgets_of(variant.spec) for variant in self.variants]
         unequal = [key for key in BUDGETS if len({budget[key] for budget in budgets}) > 1]
         notes = [f"The variants do not share one budget: they differ in {key}." for key in unequal]
         for data in self.data:
@@ -106,7 +89,7 @@ def load_study(source: StudySource, data_folder: PathLike | None = None) -> Stud
         raise SpecError(f"A study is a TOML file or a mapping, not {source!r}.")
     path = Path(source)
     table = read_toml(path)
-    with _at(path):
+    with errors_at(path):
         return _study(table, path.stem, path.absolute().parent, data_folder)
 
 
@@ -116,7 +99,7 @@ def _study(source: Mapping[str, Any], title: str, home: Path, root: PathLike | N
     for name, values in ("seeds", seeds), ("sizes", sizes), ("data", table.data):
         if not values:
             raise SpecError(f"{name}: a study needs at least one.")
-    variants = list(_variants(table, home))
+    variants = list(variants_of(table, home))
     data = [
         _data(each, place, home if root is None else Path(root).absolute(), bool(variants))
         for each, place in tables(DataTable, table.data, "data")
@@ -136,48 +119,13 @@ def _study(source: Mapping[str, Any], title: str, home: Path, root: PathLike | N
     return Study(table.title or title, data, variants, baselines, seeds, sizes)
 
 
-def _variants(table: StudyTable, home: Path) -> Iterator[Variant]:
-    """Each listed variant, at each point of the grid."""
-
-    def spec_from(source: Any, overrides: Mapping[str, Any]) -> Spec:
-        is_file = isinstance(source, str) and source not in presets()
-        return load_spec(home / source if is_file else source, overrides)
-
-    overrides = dotted(table.set, "set")
-    with _at("spec"):
-        base = spec_from(table.spec, overrides)
-    grid = {key: listed(values) for key, values in dotted(table.grid, "grid").items()}
-    for key, values in grid.items():
-        if not values:
-            raise SpecError(f"grid.{key}: give at least one value.")
-    given = [{"name": ""}] if table.variants is None else table.variants
-    for variant, place in tables(VariantTable, given, "variants"):
-        overrides = dotted(variant.set, f"{place}.set")
-        for choice in itertools.product(*grid.values()):
-            point = dict(zip(grid, choice, strict=True))
-            words = [
-                str(value) if key.endswith(".name") else f"{key}={value}"
-                for key, value in point.items()
-            ]
-            name = ", ".join(filter(None, [variant.name, *words])) or "base"
-            with _at(f"variant {name!r}"):
-                start = base if variant.spec is None else spec_from(variant.spec, _budgets(base))
-                spec = load_spec(start, overrides | point)
-            yield Variant(name, spec)
-
-
-def _budgets(spec: Spec) -> dict[str, Any]:
-    options = dotted(spec.to_dict(), "spec")
-    return {key: options[key] for key in BUDGETS}
-
-
 def _baseline(table: BaselineTable, place: str, home: Path, names: list[str]) -> Baseline:
     chosen = items(table.data, "text", f"{place}.data")
     for name in chosen:
         if name not in names:
             raise SpecError(f"{place}.data: there is no data set {name!r}. {suggest(name, names)}")
     path = home / table.path
-    with _at(place):
+    with errors_at(place):
         load(path)
     return Baseline(table.name or path.name, path, tuple(chosen or names))
 
@@ -206,7 +154,7 @@ def _test(table: TestTable, place: str, root: Path, train: Dataset | None) -> Te
         raise SpecError(f"{place}.iou: the rule 'uiuc' has a fixed limit. Leave iou out.")
     data = _read(table, place, root)
     if train is not None and train.labels and not table.labels:
-        with _at(place):
+        with errors_at(place):
             trained = names_in_data(train.labels, data).values()
         data = data.select(label for label in data.labels if label in trained)
     return Test(table.name, data, Protocol(low, high, table.rule, table.iou), table.metric)
@@ -215,7 +163,7 @@ def _test(table: TestTable, place: str, root: Path, train: Dataset | None) -> Te
 def _read(table: SourceTable, place: str, root: Path) -> Dataset:
     labels = items(table.labels, "text", f"{place}.labels")
     negatives = items(table.negatives, "text", f"{place}.negatives")
-    with _at(place):
+    with errors_at(place):
         return read_dataset(
             root / table.path if table.path else None,
             table.split or None,
@@ -223,11 +171,3 @@ def _read(table: SourceTable, place: str, root: Path) -> Dataset:
             crops=root / table.crops if table.crops else None,
             negatives=[root / folder for folder in negatives],
         )
-
-
-@contextmanager
-def _at(place: object) -> Iterator[None]:
-    try:
-        yield
-    except BrfkitError as error:
-        raise type(error)(f"{place}: {error}") from None

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, TypeVar
 
 import attrs
 import numpy as np
 
-from brfkit.errors import SpecError
+from brfkit.errors import BrfkitError, SpecError
 from brfkit.parts.options import build, option
 from brfkit.training.spec import Spec
 
@@ -131,3 +132,12 @@ def check_distinct(values: list[Any], path: str) -> None:
     for index, value in enumerate(values):
         if value in values[:index]:
             raise SpecError(f"{path}: {value!r} occurs twice. Make each one different.")
+
+
+@contextmanager
+def errors_at(place: object) -> Iterator[None]:
+    """Put the place in the study before the message of any error."""
+    try:
+        yield
+    except BrfkitError as error:
+        raise type(error)(f"{place}: {error}") from None
