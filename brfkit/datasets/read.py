@@ -129,7 +129,8 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
     remedy = (
         "Compare its headings or keys with those in docs/data.md."
         if path.is_file()
-        else "Cut-out objects to train on go in --crops, and images without any in --negatives."
+        else "`brfkit label` labels a folder of photographs. Cut-out objects to train on go in "
+        "--crops, and images without any in --negatives."
     )
     raise _UnknownFormatError(
         f"{path} holds no labels in a known format ({formats}). {_first_damage(path)}{remedy}"

@@ -30,7 +30,9 @@ def pyav(name: object) -> Any:
     try:
         import av
     except ImportError:
-        raise NotAVideoError(f"Cannot read {name}: video needs PyAV. Run: pip install av") from None
+        raise NotAVideoError(
+            f"Cannot read {name}: video needs the extra `video`. Run: pip install av"
+        ) from None
     return av
 
 
