@@ -37,5 +37,6 @@ def anchor_of(heading):
 
 
 def write_belt_clip(scenes):
+    """Without loss, since the models have seen no compressed pictures."""
     frames = [np.asarray(Image.fromarray(scene.image).convert("RGB")) for scene in scenes]
-    return write_clip(Path("belt.mp4"), frames)
+    return write_clip(Path("belt.mp4"), frames, "png", "rgb24")
