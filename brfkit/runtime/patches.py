@@ -7,7 +7,16 @@ import numpy as np
 
 from brfkit.kernels.jit import bare_kernel, inlined, jitable
 from brfkit.kernels.products import WORD_LANES
-from brfkit.kernels.simd import convert, gather_words, lane_numbers, maximum, minimum, store_clipped
+from brfkit.kernels.simd import (
+    PERMUTE_SPAN,
+    convert,
+    gather_words,
+    lane_numbers,
+    maximum,
+    minimum,
+    permute,
+    store_clipped,
+)
 from brfkit.kernels.workspace import flat
 from brfkit.runtime.octaves import Octaves, octave
 from brfkit.support.arrays import Bytes
@@ -66,9 +75,38 @@ def _taps(positions: Any, origin: int, length: int) -> tuple[Any, Any]:
 
 
 @inlined
-def _blend_pair(words: Any, share: Any) -> Any:
-    near = words & 255
-    return (near << 8) + ((words >> 8 & 255) - near) * share
+def _tap(position: int, origin: int, length: int) -> tuple[int, int]:
+    """As `_taps`, for one position."""
+    pixel = (position >> 16) + origin
+    return min(max(pixel, 0), length - 1), (position >> 8 & 255) * (0 <= pixel < length - 1)
+
+
+@inlined
+def _blend(near: Any, far: Any, share: Any) -> Any:
+    return (near << 8) + (far - near) * share
+
+
+@inlined
+def _gathered_pairs(pixels: Bytes, places: Any, share: Any) -> Any:
+    words = gather_words(pixels, places)
+    return _blend(words & 255, words >> 8 & 255, share)
+
+
+@inlined
+def _shuffled_pairs(pixels: Bytes, start: int, offsets: Any, share: Any) -> Any:
+    """As `_gathered_pairs`, and several times as quick, for places that lie close together."""
+    near, far = permute(pixels, start, offsets), permute(pixels, start + 1, offsets)
+    return _blend(convert(near, np.int32), convert(far, np.int32), share)
+
+
+@inlined
+def _store_blend(
+    patch: Bytes, channel: int, place: int, above: Any, below: Any, share: Any
+) -> None:
+    blended, area = (_blend(above, below, share) + ONE // 2) >> 16, patch.shape[1] ** 2
+    store_clipped(
+        flat(patch), channel * area + place, convert(blended, np.uint8), (channel + 1) * area
+    )
 
 
 @bare_kernel
@@ -88,19 +126,31 @@ def cut_patch(octaves: Octaves, placement: Placement, patch: Bytes) -> None:
     left, first_x = divmod(_fixed_corner(placement.x, factor, along_x + down_x, side), ONE)
     top, first_y = divmod(_fixed_corner(placement.y, factor, along_y + down_y, side), ONE)
 
-    target = flat(patch)
-    for row in range(side):
-        for column in range(0, side, WORD_LANES):
-            columns = lane_numbers(WORD_LANES) + column
+    is_upright = along_y == down_x == 0 and 0 <= along_x * WORD_LANES <= (PERMUTE_SPAN - 1) * ONE
+    # From the right, so that what runs past a row's end is overwritten.
+    for column in range((side - 1) // WORD_LANES * WORD_LANES, -1, -WORD_LANES):
+        columns = lane_numbers(WORD_LANES) + column
+        if is_upright:
+            x, x_share = _taps(columns * along_x + first_x, left, width)
+            leftmost, _ = _tap(column * along_x + first_x, left, width)
+            offsets = convert(x - leftmost, np.uint8)
+            for row in range(side):
+                line, share = _tap(first_y + row * down_y, top, height)
+                for channel in range(channels):
+                    at = start + (channel * height + line) * width + leftmost
+                    above = _shuffled_pairs(octaves.memory, at, offsets, x_share)
+                    below = _shuffled_pairs(
+                        octaves.memory, at + (share > 0) * width, offsets, x_share
+                    )
+                    _store_blend(patch, channel, row * side + column, above, below, share)
+            continue
+        for row in range(side):
             x, x_share = _taps(columns * along_x + (first_x + row * down_x), left, width)
             y, y_share = _taps(columns * along_y + (first_y + row * down_y), top, height)
             upper = y * width + x
             lower = upper + minimum(y_share, 1) * width
             for channel in range(channels):
                 pixels = octaves.memory[start + channel * height * width :]
-                above = _blend_pair(gather_words(pixels, upper), x_share)
-                below = _blend_pair(gather_words(pixels, lower), x_share)
-                blended = ((above << 8) + (below - above) * y_share + ONE // 2) >> 16
-                # What runs past a row's end is overwritten by the next row.
-                place, end = (channel * side + row) * side + column, (channel + 1) * side * side
-                store_clipped(target, place, convert(blended, np.uint8), end)
+                above = _gathered_pairs(pixels, upper, x_share)
+                below = _gathered_pairs(pixels, lower, x_share)
+                _store_blend(patch, channel, row * side + column, above, below, y_share)

@@ -29,6 +29,8 @@ rngs = st.integers(0, 2**32).map(np.random.default_rng)
 def test_patches_at_any_place_stretch_and_angle(rng, height, width, side, step):
     image = random_image(rng, height, width, colour=True)
     centre, (along, down) = rng.uniform(-30, 120, 2), rng.normal(0, step, (2, 2))
+    if rng.random() < 0.5:
+        along[1] = down[0] = 0
     patch = np.empty((3, side, side), np.uint8)
     cut_patch(Pyramid.of(image, 3).octaves, Placement(*centre, *along, *down), patch)
     expected = reference_verifier.cut_patch(reference.pixels(image, 3), centre, along, down, side)
