@@ -36,11 +36,6 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def brief_kernel(function: Function) -> Function:
-    """A kernel that keeps the GIL, since it is over sooner than the GIL changes hands."""
-    return kernel(function, nogil=False)
-
-
 def bare_kernel(function: Function) -> Function:
     """A kernel that cannot allocate or return an array, and so can run outside Python."""
     return kernel(function, _nrt=False, pipeline_class=OutOfLineCompiler)

@@ -106,7 +106,7 @@ class Detector(Model):
         if not isinstance(image, Pyramid):
             image = Pyramid.of(read_image(image, self.tones), self.channels)
         outcome = self.run_steps(image, SEARCH + 1, min_size, max_size, threads)
-        return hits_of(outcome, self.runner.arguments(min_size, max_size).program, image)
+        return hits_of(outcome, self, self.runner.arguments(min_size, max_size).program, image)
 
     def run_steps(
         self,

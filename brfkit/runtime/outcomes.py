@@ -64,19 +64,20 @@ def detections_of(outcome: Outcome, model: Model, corner: tuple[int, int]) -> De
     return Detections(boxes, found["score"].copy(), labels, class_ids, corners, angles)
 
 
-def hits_of(outcome: Outcome, program: Program, pyramid: Pyramid) -> list[Hits]:
+def hits_of(outcome: Outcome, model: Model, program: Program, pyramid: Pyramid) -> list[Hits]:
     """For candidates as the search leaves them."""
     order = np.argsort(outcome.candidates["order"])
     numbers, raw_scores = outcome.candidates["order"][order], outcome.candidates["score"][order]
     starts = np.searchsorted(numbers >> VIEW_SHIFT, np.arange(len(program.views) + 1)).tolist()
     hits = []
-    for view, start, end in zip(program.views, starts, starts[1:], strict=False):
+    for view, start, end in zip(model.views, starts, starts[1:], strict=False):
+        window = view.frame.window
         levels, places = np.divmod(numbers[start:end] % (1 << VIEW_SHIFT), 1 << LEVEL_SHIFT)
         columns = np.ones(len(program.shrinks), np.int64)
         for level in np.flatnonzero(np.bincount(levels)).tolist():
             shrink = float(program.shrinks[level])
-            columns[level] = window_counts(view, shrink, pyramid.height, pyramid.width)[1]
-        cells = np.column_stack(np.divmod(places, columns[levels])) - view.overhang
+            columns[level] = window_counts(window, shrink, pyramid.height, pyramid.width)[1]
+        cells = np.column_stack(np.divmod(places, columns[levels])) - window.overhang
         hits.append(
             Hits(np.column_stack([levels + program.lowest_level, cells]), raw_scores[start:end])
         )

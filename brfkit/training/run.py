@@ -38,6 +38,7 @@ class Run:
     stream: Stream
     workers: Workers
     copies: Mapping[Example, int] = attrs.field(factory=dict)
+    _latest_scenes: dict[tuple[str, ...], list[Scene]] = attrs.field(init=False, factory=dict)
 
     @classmethod
     def start(
@@ -54,7 +55,11 @@ class Run:
 
     def scenes(self, labels: Sequence[str]) -> list[Scene]:
         """Every image in order, with its fold and with these labels as one class."""
-        return self.store.scenes(labels, self.folds, self.copies)
+        if (scenes := self._latest_scenes.get(tuple(labels))) is None:
+            scenes = self.store.scenes(labels, self.folds, self.copies)
+            self._latest_scenes.clear()
+            self._latest_scenes[tuple(labels)] = scenes
+        return list(scenes)
 
     def jobs(self, name: str, geometries: Sequence[Geometry], scenes: Sequence[Scene]) -> list[Job]:
         """A job for each view of the class that these scenes show."""

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from brfkit.errors import DataError
+from brfkit.model.box_regression import BoxRegression
 from brfkit.model.cascade import Cascade
 from brfkit.model.view import View
 from brfkit.support.arrays import Rng
@@ -73,19 +74,26 @@ def _fit_view(
     positives = cut_positives(scenes, job, stream.rng("positives"))
     folds = [fold for fold in folds if (positives.samples.folds != fold).any()]
     trainer = Trainer(job, scenes, positives.samples, stream.rng("fit"))
-    trainer.draw_negatives()
-    trainer.keep(Mined.of_negatives(cut_rejected(scenes, job, stream.rng("rejected"))))
 
-    fits: list[Callable[[], Cascade]] = [bootstrap.begin(trainer)]
-    # A copy, because the rest of training may store more samples while the folds read them.
-    begun = copy.copy(trainer)
-    fits += [partial(_refit, bootstrap, begun, fold, stream.rng("fold", fold)) for fold in folds]
-    cascades = job.workers.run(fits, expected_megabytes([job.geometry], job.spec))
+    def fit_cascades() -> list[Cascade]:
+        trainer.draw_negatives()
+        trainer.keep(Mined.of_negatives(cut_rejected(scenes, job, stream.rng("rejected"))))
+        fits: list[Callable[[], Cascade]] = [bootstrap.begin(trainer)]
+        # A copy, because the rest of training may store more samples while the folds read them.
+        begun = copy.copy(trainer)
+        fits += [partial(_refit, bootstrap, begun, own, stream.rng("fold", own)) for own in folds]
+        return job.workers.run(fits, expected_megabytes([job.geometry], job.spec))
 
-    views = [View(label, job.frame, cascade, job.geometry.min_size) for cascade in cascades]
-    if job.spec.window.regression and not only_crops(scenes):
-        fitted = fit_boxes(positives, job.frame, folds, stream.rng("boxes"))
-        views = [attrs.evolve(v, regression=own) for v, own in zip(views, fitted, strict=True)]
+    def fit_regressions() -> list[BoxRegression] | list[None]:
+        if job.spec.window.regression and not only_crops(scenes):
+            return fit_boxes(positives, job.frame, folds, stream.rng("boxes"))
+        return [None] * (1 + len(folds))
+
+    steps: list[Callable[[], Any]] = [fit_cascades, fit_regressions]
+    views = [
+        View(label, job.frame, cascade, job.geometry.min_size, regression)
+        for cascade, regression in zip(*job.workers.run(steps, 0), strict=True)
+    ]
     summary = {
         "objects": count_objects(scenes),
         "positives": len(trainer.positives),

@@ -13,6 +13,7 @@ from brfkit.training.sampling import positives
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.mining import Mined, Wanted, mine
 from brfkit.training.sampling.scenes import scenes_by_view
+from brfkit.training.sampling.warp import Pose
 from brfkit.training.window_choice import choose_geometries
 from tests.helpers import QUICK
 
@@ -35,13 +36,13 @@ def new_trainer(job, scenes):
 def poses_cut(monkeypatch, data, *overrides):
     """The pose of each positive patch, and the shifts of its box."""
     (job,), scenes = jobs_and_scenes(data, *overrides)
-    poses, cut_patch = [], positives.cut_patch
+    poses, fill_patches = [], positives.fill_patches
 
-    def spy(pyramid, pose, *rest):
-        poses.append(pose)
-        return cut_patch(pyramid, pose, *rest)
+    def spy(octaves, rows, *rest):
+        poses.extend(Pose(*row) for row in rows)
+        fill_patches(octaves, rows, *rest)
 
-    monkeypatch.setattr(positives, "cut_patch", spy)
+    monkeypatch.setattr(positives, "fill_patches", spy)
     return poses, positives.cut_positives(scenes, job, np.random.default_rng(0)).shifts
 
 

@@ -216,7 +216,7 @@ def test_degrading_changes_only_the_brightness_of_its_share():
     rng = np.random.default_rng(0)
     originals = rng.integers(60, 200, (400, 3, 12, 9), dtype=np.uint8)
     patches = originals.copy()
-    degrade(list(patches), 0.25, rng)
+    degrade(patches, 0.25, rng)
     changed = (patches != originals).any(axis=(2, 3))
     assert not changed[:, 1:].any()
     assert 75 < changed[:, 0].sum() < 125

@@ -75,5 +75,5 @@ def _distorted(scene: Scene, mirror: bool, rng: Rng) -> Scene:
 def _draw(scene: Scene, pose: Pose, size: tuple[int, int], seed: int) -> Pyramid:
     pyramid = scene.pyramid()
     pixels = cut_patch(pyramid, pose, (pyramid.channels, *size), reflect=False)
-    degrade([pixels], 1.0, np.random.default_rng(seed))
+    degrade(pixels[None], 1.0, np.random.default_rng(seed))
     return Pyramid(pixels)

@@ -5,8 +5,8 @@ Both classes get this, or the cascade would learn the damage itself as a sign of
 
 import numpy as np
 
-from brfkit.kernels.jit import brief_kernel
-from brfkit.support.arrays import Array, Bytes, Rng
+from brfkit.kernels.jit import kernel
+from brfkit.support.arrays import Array, Bytes, Floats, Rng
 
 _GAMMA, _LEAST_CONTRAST, _MOST_NOISE = 2.0, 0.4, 8.0
 """The greatest gamma or its inverse, the least factor on contrast, and the greatest standard
@@ -17,22 +17,28 @@ _NORMALS = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
 """Noise is read from this table, which is quicker than drawing it."""
 
 
-def degrade(patches: list[Bytes], share: float, rng: Rng) -> None:
-    """Change the brightness channel of about a `share` of the patches, in place."""
-    for index in np.flatnonzero(rng.random(len(patches)) < share).tolist():
-        bend, fade, blur, noise, start = rng.random(5).tolist()
+def degrade(patches: Bytes, share: float, rng: Rng) -> None:
+    """Change the brightness of about a `share` of (n, channels, height, width) patches in place."""
+    chosen = np.flatnonzero(rng.random(len(patches)) < share)
+    if len(chosen):
+        _degrade_each(patches, chosen, rng.random((len(chosen), 5)), _NORMALS)
+
+
+@kernel
+def _degrade_each(patches: Bytes, chosen: Array, draws: Floats, normals: Array) -> None:
+    for index, (bend, fade, blur, noise, start) in enumerate(draws):
         _degrade(
-            patches[index][0],
+            patches[chosen[index], 0],
             _GAMMA ** (2 * bend - 1),
             1 - (1 - _LEAST_CONTRAST) * fade,
             _SHARPEST + (_SOFTEST - _SHARPEST) * blur,
             _MOST_NOISE * noise**2,
-            _NORMALS,
-            int(start * len(_NORMALS)),
+            normals,
+            int(start * len(normals)),
         )
 
 
-@brief_kernel
+@kernel
 def _degrade(
     pixels: Bytes,
     gamma: float,

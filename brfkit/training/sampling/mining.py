@@ -159,14 +159,14 @@ def _visit(
     return cut(wrong), cut(right)
 
 
-def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> list[Bytes]:
-    frame, patches = job.frame, []
+def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> Bytes:
+    frame = job.frame
+    patches = [np.empty((0, *frame.patch_shape), np.uint8)]
     for level in sorted(set(places[:, 0].tolist())):
         corners = places[places[:, 0] == level, 1:] * frame.window.cell - frame.margin
-        patches += list(
-            pyramid.patches(shrink_at(level, job.levels_per_octave), corners, frame.patch_shape)
-        )
-    return patches
+        shrink = shrink_at(level, job.levels_per_octave)
+        patches.append(pyramid.patches(shrink, corners, frame.patch_shape))
+    return np.concatenate(patches)
 
 
 def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:

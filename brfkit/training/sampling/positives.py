@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress, groupby
 
 import attrs
 import numpy as np
@@ -15,7 +16,7 @@ from brfkit.training.boosting.samples import Patch, Samples
 from brfkit.training.sampling.degrading import degrade
 from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, Scene, count_objects
-from brfkit.training.sampling.warp import Pose, cut_patch
+from brfkit.training.sampling.warp import fill_patches
 
 GREY_SHARE = 0.25
 """A colour model sees this share of both classes in grey, so that it works on grey images too."""
@@ -92,19 +93,15 @@ def _cut(scenes: Sequence[Scene], job: Job, rng: Rng, limit: int, strength: floa
     tones = surrounds.integers(256, size=len(boxes))
 
     def cut(rows: Array) -> list[Patch]:
-        patches, current = [], -1
-        for row in rows.tolist():
-            if owners[row] != current:
-                current = owners[row]
-                pyramid = scenes[current].pyramid()
-            patch = cut_patch(
-                pyramid, Pose(*poses[row].tolist()), job.frame.patch_shape, bool(tight[row])
-            )
-            if reframed[row]:
-                _frame(patch, scenes[current].size, poses[row], tones[row])
-            if in_grey[row]:
-                patch[1:] = 128
-            patches.append(patch)
+        patches, first = np.empty((len(rows), *job.frame.patch_shape), np.uint8), 0
+        for owner, run in groupby(owners[rows].tolist()):
+            last = first + len(list(run))
+            own, octaves = rows[first:last], scenes[owner].pyramid().octaves
+            fill_patches(octaves, poses[own], tight[own], patches[first:last])
+            first = last
+        for patch, row in compress(zip(patches, rows, strict=True), reframed[rows]):
+            _frame(patch, scenes[owners[row]].size, poses[row], tones[row])
+        patches[in_grey[rows], 1:] = 128
         degrade(patches, settings.degraded, np.random.default_rng([seed, rows[0]]))
         return list(zip(patches, folds[rows].tolist(), strict=True))
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from brfkit.kernels.jit import inlined, kernel
+from brfkit.runtime.octaves import Octaves, octave
 from brfkit.runtime.pyramid import Pyramid
-from brfkit.support.arrays import Bytes
+from brfkit.support.arrays import Array, Bytes, Floats
 
 _ONE = 1 << 16
 """A pixel, in fixed point with 16 bits of fraction."""
@@ -32,16 +33,23 @@ def cut_patch(pyramid: Pyramid, pose: Pose, shape: tuple[int, int, int], reflect
 
     Beyond the image, pixels repeat its edge as in the scanner, or with `reflect` mirror it.
     """
-    channels, height, width = shape
-    pixels, factor = pyramid.octave(math.sqrt(abs(pose.shrink_x * pose.shrink_y)))
-    cos, sin = math.cos(pose.angle) / factor, math.sin(pose.angle) / factor
-    along = pose.shrink_x * cos, pose.shrink_x * sin
-    down = -pose.shrink_y * sin, pose.shrink_y * cos
-    x = pose.x / factor - 0.5 - (along[0] * (width - 1) + down[0] * (height - 1)) / 2
-    y = pose.y / factor - 0.5 - (along[1] * (width - 1) + down[1] * (height - 1)) / 2
-    patch = np.empty(shape, np.uint8)
-    _warp(pixels[:channels], (x, y), along, down, reflect, patch)
-    return patch
+    patches = np.empty((1, *shape), np.uint8)
+    fill_patches(pyramid.octaves, np.array([pose], float), np.array([reflect]), patches)
+    return patches[0]  # type: ignore[no-any-return]
+
+
+@kernel
+def fill_patches(octaves: Octaves, poses: Floats, reflect: Array, patches: Bytes) -> None:
+    """As `cut_patch`, for (n, 5) fields of poses. One call leaves the GIL to other threads."""
+    _, channels, height, width = patches.shape
+    for index, (x, y, shrink_x, shrink_y, angle) in enumerate(poses):
+        wanted = math.floor(math.log2(math.sqrt(abs(shrink_x * shrink_y))) + 1e-9)
+        pixels, factor, _ = octave(octaves, wanted)
+        cos, sin = math.cos(angle) / factor, math.sin(angle) / factor
+        along, down = (shrink_x * cos, shrink_x * sin), (-shrink_y * sin, shrink_y * cos)
+        left = x / factor - 0.5 - (along[0] * (width - 1) + down[0] * (height - 1)) / 2
+        top = y / factor - 0.5 - (along[1] * (width - 1) + down[1] * (height - 1)) / 2
+        _warp(pixels[:channels], (left, top), along, down, reflect[index], patches[index])
 
 
 @inlined
