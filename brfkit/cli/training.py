@@ -20,11 +20,13 @@ from brfkit.cli.parameters import (
     Split,
     Threads,
 )
+from brfkit.support.extras import require_extra
 from brfkit.training.refining import DEFAULT_STRATEGY
 
 
 def demo(*, out: Annotated[Path, Parameter(help="The folder to write to.")] = Path("demo")) -> None:
     """Train a face detector on bundled pictures, and find a face that it has not seen."""
+    require_extra("demo", "The demo")
     from brfkit.cli import console, model_summaries
     from brfkit.cli.demo import run_demo
 

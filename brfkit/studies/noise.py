@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Sequence
 
 import attrs
-from scipy.special import stdtrit  # type: ignore[import-untyped]
 
 _CONFIDENCE = 0.95
 
@@ -36,6 +35,9 @@ class Difference:
 
     @classmethod
     def between(cls, first: Spread, second: Spread) -> "Difference":
+        # SciPy comes with an extra, and this module is also imported without it.
+        from scipy.special import stdtrit  # type: ignore[import-untyped]
+
         value = first.mean - second.mean
         if first.sd is None or second.sd is None:
             return cls(value, None)

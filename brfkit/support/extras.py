@@ -6,7 +6,8 @@ from brfkit.errors import BrfkitError
 
 _PACKAGES = {
     "dask": {"distributed": "distributed"},
-    "reports": {"matplotlib": "matplotlib"},
+    "demo": {"skimage": "scikit-image"},
+    "reports": {"matplotlib": "matplotlib", "scipy": "scipy"},
 }
 """For each extra, its packages by the name under which they are imported."""
 

@@ -6,7 +6,7 @@ from tests.helpers import QUICK_FLAGS, start, write_coco
 
 WITHOUT_EXTRAS = """
 import json, sys
-for name in "av distributed flask matplotlib ziglang".split():
+for name in "av distributed flask matplotlib scipy skimage ziglang".split():
     sys.modules[name] = None
 from brfkit import *
 from brfkit.cli import main
@@ -25,6 +25,7 @@ def test_the_main_jobs_need_no_extra(tmp_path, scenes, monkeypatch):
         "export m.brf -o m.onnx",
     ]
     refused = {
+        "demo": "The demo needs the extra `demo`. Run: pip install scikit-image",
         "evaluate m.brf photos --report report.html": "A report needs the extra `reports`",
         "compare study.toml --out results": "A study needs the extra `reports`",
     }

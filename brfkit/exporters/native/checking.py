@@ -5,12 +5,12 @@ from pathlib import Path
 
 import attrs
 import numpy as np
-import skimage.data
 from PIL import Image
 
 from brfkit.exporters.native.building import Build
 from brfkit.exporters.native.running import Library, detect_in_node
 from brfkit.exporters.native.targets import SYSTEM_OF_SUFFIX
+from brfkit.exporters.photograph import photograph
 from brfkit.plugin import Bytes, Detector, PluginError, same_detections
 
 _LEAST_RAW_SCORE = -1e9
@@ -27,12 +27,12 @@ def check(build: Build, detector: Detector, stem: str) -> str:
 
     # A photograph of something else may give no boxes to compare. So the same code is also run
     # with data that rejects nothing, on a copy that has room for only a few objects.
-    photograph = skimage.data.astronaut()
+    whole = photograph()
     side = round(2.5 * max(build.min_size or view.min_size for view in detector.views))
-    small = np.asarray(Image.fromarray(photograph).resize((min(side, 2048),) * 2))
+    small = np.asarray(Image.fromarray(whole).resize((min(side, 2048),) * 2))
     compared = sum(
         _compare(build, model, image, Path(stem + suffix))
-        for model, image in [(detector, photograph), (_rejecting_nothing(detector), small)]
+        for model, image in [(detector, whole), (_rejecting_nothing(detector), small)]
     )
     if not compared:
         return "It runs, but at these sizes the test photograph gives no boxes to check."

@@ -2,6 +2,7 @@
 
 import attrs
 
+from brfkit.exporters.photograph import photograph
 from brfkit.plugin import Bytes, Detector
 
 _MOST_WINDOWS = 3000
@@ -17,27 +18,20 @@ def lenient_copy(detector: Detector, min_size: float | None, max_size: float | N
     for count in 8, 4, 2, 1:
         views = [attrs.evolve(view, cascade=view.cascade.prefix(count)) for view in detector.views]
         lenient = attrs.evolve(detector, views=tuple(views), verification=verification)
-        if _survivors(lenient, _photograph(), min_size, max_size):
+        if _survivors(lenient, photograph(), min_size, max_size):
             break
     return lenient
 
 
 def trial_photograph(detector: Detector, min_size: float | None, max_size: float | None) -> Bytes:
     """A photograph, made smaller while the search passes on too many of its windows."""
-    image = whole = _photograph()
+    image = whole = photograph()
     for step in 1, 2, 3, 4, 6, 8, 12, 16:
         survivors = _survivors(detector, whole[::step, ::step], min_size, max_size)
         if survivors:
             image = whole[::step, ::step]
         if survivors <= _MOST_WINDOWS:
             break
-    return image
-
-
-def _photograph() -> Bytes:
-    import skimage.data
-
-    image: Bytes = skimage.data.astronaut()
     return image
 
 

@@ -10,7 +10,6 @@ from functools import lru_cache
 from itertools import product
 
 import numpy as np
-from scipy import fft, ndimage  # type: ignore[import-untyped]
 
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Array, Floats, Mask
@@ -27,10 +26,16 @@ _FREQUENCIES, _BAND = 9, 10
 _LEAST_CORRELATION, _LEAST_WITHOUT_BOXES = 0.75, 0.9
 """Where no boxes back it up, the picture alone must agree more closely."""
 
-_BAND_PASS = [
-    ndimage.gaussian_filter1d(np.eye(_SIDE, dtype=np.float32), blur, axis=0, mode="reflect")
-    for blur in (_FINE_BLUR, _COARSE_BLUR)
-]
+
+def _blurring(sigma: float) -> Array:
+    """(side, side): a Gaussian blur as a matrix, with the picture mirrored at its borders."""
+    mirrored = np.pad(np.eye(_SIDE), ((_SIDE, _SIDE), (0, 0)), "symmetric")
+    distances = np.arange(_SIDE)[:, None] - np.arange(-_SIDE, 2 * _SIDE)
+    weights = np.exp(-0.5 * (distances / sigma) ** 2)
+    return np.asarray(weights @ mirrored / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+_BAND_PASS = _blurring(_FINE_BLUR), _blurring(_COARSE_BLUR)
 # Shifted copies differ at their borders, so those count for little.
 _RAMP = np.sin(np.pi / 2 * np.minimum(np.arange(0.5, _SIDE) / 5, 1)) ** 2
 _TAPER = np.outer(_RAMP * _RAMP[::-1], _RAMP * _RAMP[::-1]).astype(np.float32)
@@ -61,7 +66,7 @@ def signatures(planes: Array) -> Array:
     It holds the roots of the low frequencies' amplitudes, summed over the eight orientations.
     """
     steps = np.arange(_FREQUENCIES)
-    amplitudes = np.abs(fft.rfft2(planes.astype(np.float32))[..., :_FREQUENCIES])
+    amplitudes = np.abs(np.fft.rfft2(planes.astype(np.float32))[..., :_FREQUENCIES])
     amplitudes = amplitudes[:, :, steps] + amplitudes[:, :, -steps]
     amplitudes = amplitudes + amplitudes.swapaxes(2, 3)
     return np.asarray(np.sqrt(amplitudes[..., steps[:, None] <= steps]).reshape(len(planes), -1))

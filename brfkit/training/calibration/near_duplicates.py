@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from itertools import compress
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet  # type: ignore[import-untyped]
-from scipy.spatial import KDTree  # type: ignore[import-untyped]
+from disjoint_set import DisjointSet
+from pykdtree.kdtree import KDTree
+from threadpoolctl import threadpool_limits
 
 from brfkit.support.arrays import Array
 from brfkit.support.parallel import ordered_map
@@ -81,7 +82,7 @@ def _links(planes: Array, workers: Workers) -> list[_Link]:
     vectors = np.concatenate(
         [signatures(planes[start : start + _BATCH]) for start in range(0, len(planes), _BATCH)]
     )
-    groups, links = DisjointSet(range(len(planes))), list[_Link]()
+    groups, links = DisjointSet[int](), list[_Link]()
     compared: set[_Link] = set()
     asking = standing = np.arange(len(planes))
     while len(asking) and len(standing) > 1:
@@ -92,8 +93,10 @@ def _links(planes: Array, workers: Workers) -> list[_Link]:
             workers.update("Comparing images", start, len(pairs))
             batch = [own for own in pairs[start : start + _BATCH] if not groups.connected(*own[1:])]
             first, second = planes[[pair[1] for pair in batch]], planes[[pair[2] for pair in batch]]
-            copies = compress(batch, are_copies(first, second))
-            merged += [pair for pair in copies if groups.merge(*pair[1:])]
+            for pair in compress(batch, are_copies(first, second)):
+                if not groups.connected(*pair[1:]):
+                    groups.union(pair[2], pair[1])
+                    merged.append(pair)
         links += merged
         standing = np.unique([groups[index] for index in standing.tolist()])
         asking = np.unique([groups[index] for _, index, _ in merged])
@@ -106,7 +109,9 @@ def _near_pairs(vectors: Array, asking: Array, among: Array) -> list[_Link]:
     centred = vectors - vectors.mean(axis=0)
     points = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -_DIMENSIONS:]
     count = min(_NEIGHBOURS + 1, len(among))
-    _, nearest = KDTree(points[among]).query(points[asking], count, eps=_SEARCH_SLACK)
+    # OpenMP's threads would ignore `threads`, and hang a process that is forked later.
+    with threadpool_limits(1, "openmp"):
+        _, nearest = KDTree(points[among]).query(points[asking], count, eps=_SEARCH_SLACK)
     pairs = np.sort(np.column_stack([asking.repeat(count), among[nearest.ravel()]]), axis=1)
     first, second = np.unique(pairs, axis=0).T
     distances = np.linalg.norm(vectors[first] - vectors[second], axis=1)
@@ -116,8 +121,10 @@ def _near_pairs(vectors: Array, asking: Array, among: Array) -> list[_Link]:
 
 def _joined(count: int, links: Iterable[_Link], most: int) -> list[list[int]]:
     """The groups that the links make, closest first, with up to `most` images in each."""
-    groups = DisjointSet(range(count))
-    for _, first, second in sorted(links):
-        if groups.subset_size(first) + groups.subset_size(second) <= most:
-            groups.merge(first, second)
-    return [sorted(group) for group in groups.subsets()]
+    groups, members = DisjointSet[int](), {index: [index] for index in range(count)}
+    for link in sorted(links):
+        small, large = sorted(map(groups.find, link[1:]), key=lambda own: len(members[own]))
+        if small != large and len(members[small]) + len(members[large]) <= most:
+            groups.union(small, large)  # The second stays the root.
+            members[large] += members.pop(small)
+    return sorted(map(sorted, members.values()))
