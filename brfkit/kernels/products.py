@@ -12,6 +12,9 @@ from brfkit.kernels.vector import Vector, broadcast, call_llvm
 WORD_LANES = BYTE_LANES // 4
 """int32 or float32 values in a vector register."""
 
+TERMS_A_WORD = 2 if "avx512bf16" in FEATURES and BYTE_LANES == 64 else 1
+"""The real numbers in each 32-bit lane of `multiply_add`'s operands: two bfloat16 or a float32."""
+
 _BITS = 8 * BYTE_LANES
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
 _PAIR_PRODUCTS = {
@@ -28,12 +31,33 @@ _NEIGHBOUR_SUMS = {
 }
 
 
+class _BFloat16(ir.Type):  # type: ignore[misc]
+    """LLVM has this type, but llvmlite has no class for it."""
+
+    def _to_string(self) -> str:
+        return "bfloat"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _BFloat16)
+
+    def __hash__(self) -> int:
+        return hash(_BFloat16)
+
+
 @primitive
 def multiply_add(_: Any, sums: Any, vector: Any, factor: Any) -> Any:
-    """sums + vector * factor, for real lanes and a scalar factor. It may round once or twice."""
+    """sums + vector * factor, for float32 lanes and a scalar factor. It may round once or twice.
+
+    If TERMS_A_WORD is 2, the operands' bits are pairs of bfloat16, and both products are added.
+    """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         factors = broadcast(context, builder, values[2], factor, sums)
+        if TERMS_A_WORD == 2:
+            pairs = ir.VectorType(_BFloat16(), 2 * sums.lanes)
+            operands = (builder.bitcast(own, pairs) for own in (values[1], factors))
+            name = "llvm.x86.avx512bf16.dpbf16ps.512"
+            return call_llvm(builder, name, values[0].type, values[0], *operands)
         name = f"llvm.fmuladd.v{sums.lanes}f{sums.dtype.bitwidth}"
         return call_llvm(builder, name, values[0].type, values[1], factors, values[0])
 

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from brfkit.training.networks.backpropagation import Pass, transposed
+from brfkit.kernels.products import TERMS_A_WORD
+from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.float_network import CODE_CENTRE, CODE_UNIT, Block, FloatNetwork
+from brfkit.training.networks.products import Factor, Matrix, add_product
 from brfkit.training.networks.quantising import dequantised, quantised
 from tests.runtime.reference_verifier import run_layers
 
@@ -49,42 +51,52 @@ def plain_forward(network, parameters, inputs, codes):
 
 def test_gradients_equal_finite_differences(case):
     network, inputs, codes = case
-    rng, run = np.random.default_rng(1), Pass(network, 64)
-    parameters, factors = (
-        [own.astype(float) for own in network.parameters],
-        rng.normal(size=(64, OUTPUTS)),
-    )
+    rng, run = np.random.default_rng(1), Pass(Weights(network), 64)
+    parameters = [own.astype(float) for own in network.parameters]
+    factors = rng.normal(size=(64, OUTPUTS))
+    gradients = [np.empty_like(own) for own in network.parameters]
     # The second time round, nothing may be left of the first.
     for _ in range(2):
         outputs = run.forward(inputs, codes).copy()
-        run.backward(factors, transposed(network))
-    np.testing.assert_allclose(
-        outputs, plain_forward(network, parameters, inputs, codes), atol=1e-5
+        run.backward(factors, gradients)
+    expected = plain_forward(network, parameters, inputs, codes)
+    np.testing.assert_allclose(outputs, expected, atol=1e-5 if TERMS_A_WORD == 1 else 3e-3)
+
+    def loss(index, change):
+        moved = [own + change if at == index else own for at, own in enumerate(parameters)]
+        return (plain_forward(network, moved, inputs, codes) * factors).sum()
+
+    for index, gradient in enumerate(gradients):
+        for direction in rng.normal(size=gradient.shape), gradient / gradient.std():
+            slope = (loss(index, 1e-8 * direction) - loss(index, -1e-8 * direction)) / 2e-8
+            # bfloat16 switches a few ReLUs, and each of those changes a gradient a little.
+            share = 1e-3 if TERMS_A_WORD == 1 else 0.05
+            error = 5 * share * float(np.linalg.norm(gradient))
+            assert (gradient * direction).sum() == pytest.approx(slope, rel=share, abs=error)
+
+
+@pytest.mark.parametrize("rows", [4, 12, 16])
+def test_a_product_is_numpys(rows):
+    rng = np.random.default_rng(rows)
+    # Small whole numbers, which bfloat16 holds exactly.
+    left, right, result = (
+        rng.integers(-9, 10, shape).astype(np.float32)
+        for shape in [(rows, 300), (300, 64), (rows, 64)]
     )
-    for index, gradient in enumerate(run.gradients):
-        direction = rng.normal(size=gradient.shape)
-        ahead, behind = (
-            plain_forward(
-                network,
-                [p + step * direction if i == index else p for i, p in enumerate(parameters)],
-                inputs,
-                codes,
-            )
-            for step in (1e-8, -1e-8)
-        )
-        assert (gradient * direction).sum() == pytest.approx(
-            ((ahead - behind) * factors).sum() / 2e-8, rel=1e-3
-        )
+    expected = result + left @ right
+    factors = Factor(Matrix.of(left), 1), Factor(Matrix.of(right).transposed(), 64)
+    add_product(*(own.refresh() for own in factors), Matrix.of(result))
+    np.testing.assert_array_equal(result, expected)
 
 
 def test_integer_layers_and_their_float_form_give_about_the_same(case):
     network, inputs, codes = case
-    expected = Pass(network, 64).forward(inputs, codes)
+    expected = Pass(Weights(network), 64).forward(inputs, codes)
     layers = quantised(network, inputs, codes)
     whole = [
         run_layers(layers, own[..., :USED].astype(int), code)[-1]
         for own, code in zip(inputs, codes, strict=True)
     ]
-    again = Pass(dequantised(layers, inputs), 64).forward(inputs, codes)
+    again = Pass(Weights(dequantised(layers, inputs)), 64).forward(inputs, codes)
     for outputs in whole, again:
         assert np.abs(outputs - expected).mean() < 0.04 * expected.std()

@@ -8,7 +8,41 @@ from brfkit.kernels.simd import load, splat, store, where
 from brfkit.kernels.workspace import aligned_copy
 from brfkit.support.arrays import Array, Bytes
 from brfkit.training.networks.float_network import CODE_CENTRE, CODE_UNIT, FloatLayer, FloatNetwork
-from brfkit.training.networks.products import Matrix, add_product
+from brfkit.training.networks.products import Factor, Matrix, add_product
+
+
+class Weights:
+    """A network's weights as the factors of its products, which all its passes share."""
+
+    def __init__(self, network: FloatNetwork) -> None:
+        self.network = network
+        self._matrices = [_as_matrix(layer.weights) for layer in network.layers]
+        self._transposed = [aligned_copy(matrix.T) for matrix in self._matrices]
+        self.forwards, self.backwards = (
+            [Factor(Matrix.of(matrix).transposed(), matrix.shape[1]) for matrix in matrices]
+            for matrices in (self._matrices, self._transposed)
+        )
+        for depth in range(len(network.layers)):
+            self.refresh(depth)
+
+    def refresh(self, depth: int) -> None:
+        """Call this when a layer's weights have changed."""
+        self._transposed[depth][...] = self._matrices[depth].T
+        self.forwards[depth].refresh()
+        self.backwards[depth].refresh()
+
+
+class _Operands:
+    """The matrices of one layer, over its input and output maps and their gradients."""
+
+    def __init__(self, layer: FloatLayer, maps: list[Array], gradients: list[Array]) -> None:
+        squares, self.square_gradients = _squares(maps[0], layer), _squares(gradients[0], layer)
+        side = layer.side_after(maps[0].shape[1] - 2 * layer.padding)
+        self.outputs, self.incoming = _inside(maps[1], side), _inside(gradients[1], side)
+        self.squares_by_channel = Factor(squares, 1)
+        self.incoming_by_channel = Factor(self.incoming, 1)
+        self.squares_by_sample = Factor(squares.transposed(), maps[0].size // 2)
+        self.incoming_by_sample = Factor(self.incoming.transposed(), maps[1].size // 2)
 
 
 class Pass:
@@ -16,11 +50,11 @@ class Pass:
 
     maps: the input and each layer's output, (count, side, side, channels) with the zeros that the
         next layer needs around them.
-    gradients: of the loss, summed over the samples, in the order of `network.parameters`.
     """
 
-    def __init__(self, network: FloatNetwork, count: int) -> None:
-        self._network, layers, dtype = network, network.layers, network.centre.dtype
+    def __init__(self, weights: Weights, count: int) -> None:
+        self._weights, self._network = weights, (network := weights.network)
+        layers, dtype = network.layers, network.centre.dtype
         paddings = [*(layer.padding for layer in layers), 0]
         channels = [len(network.centre), *(layer.bias.shape[1] for layer in layers)]
         self.maps = [
@@ -30,11 +64,10 @@ class Pass:
         # The integer layers pad with the byte 0.
         self.maps[0][...] = -network.centre / network.spread
         self._map_gradients = list(map(aligned_copy, self.maps))
-        self.gradients = list(map(aligned_copy, network.parameters))
-        self._squares = [_squares(*pair) for pair in zip(self.maps, layers, strict=False)]
-        self._outputs = [_inside(*pair) for pair in zip(self.maps[1:], paddings[1:], strict=True)]
-        self._weights = [Matrix.of(_as_matrix(layer.weights)) for layer in layers]
-        self._transposed = [Matrix.of(_as_matrix(layer.weights).T.copy()) for layer in layers]
+        self._operands = [
+            _Operands(layer, self.maps[depth:], self._map_gradients[depth:])
+            for depth, layer in enumerate(layers)
+        ]
         self._codes = np.ones((count, 3), dtype)
 
     def forward(self, inputs: Bytes, codes: Array) -> Array:
@@ -47,39 +80,41 @@ class Pass:
         lines = self.maps[0].reshape(*self.maps[0].shape[:2], -1)
         _normalise(inputs.reshape(len(inputs), network.side, -1), centre, factor, lines)
         for depth, layer in enumerate(network.layers):
-            outputs = self._outputs[depth]
+            outputs, squares = (
+                self._operands[depth].outputs,
+                self._operands[depth].squares_by_channel,
+            )
             if len(outputs.rows) == len(inputs):
                 self.maps[depth + 1][:, 0, 0] = self._codes @ layer.bias
             else:
                 _fill_rows(outputs.values, outputs.rows, layer.bias[0])
-            add_product(self._squares[depth], self._weights[depth], outputs)
+            add_product(squares.refresh(), self._weights.forwards[depth].words, outputs)
             if depth + 1 < len(network.layers):
                 np.maximum(outputs.values, 0, out=outputs.values)
         return self.maps[-1][:, 0, 0, : network.outputs]
 
-    def backward(self, output_gradients: Array, transposed_weights: list[Array]) -> None:
-        """Fill `gradients`, after `forward`. `transposed_weights` are from `transposed`."""
+    def backward(self, output_gradients: Array, gradients: list[Array]) -> None:
+        """After `forward`, fill the gradients of `network.parameters`, summed over the samples."""
         self._map_gradients[-1][...] = 0
         self._map_gradients[-1][:, 0, 0, : self._network.outputs] = output_gradients
         for depth in reversed(range(len(self._network.layers))):
-            weights, bias = self.gradients[2 * depth : 2 * depth + 2]
-            outputs, squares = self._outputs[depth], self._squares[depth]
-            incoming = outputs.over(self._map_gradients[depth + 1])
+            weights, bias = gradients[2 * depth : 2 * depth + 2]
+            own = self._operands[depth]
+            outputs, incoming = own.outputs, own.incoming
             weights[...] = bias[...] = 0
             if depth + 1 < len(self._network.layers):
                 _through_relu(incoming.values, outputs.values, outputs.rows, bias[0])
             if len(outputs.rows) == len(self._codes):
                 bias[...] = self._codes.T @ self._map_gradients[depth + 1][:, 0, 0]
-            add_product(squares.transposed(), incoming, self._weights[depth].over(weights))
+            add_product(
+                own.squares_by_sample.refresh(),
+                own.incoming_by_sample.refresh(),
+                Matrix.of(_as_matrix(weights)),
+            )
             if depth:
                 self._map_gradients[depth][...] = 0
-                backwards = self._transposed[depth].over(transposed_weights[depth])
-                add_product(incoming, backwards, squares.over(self._map_gradients[depth]))
-
-
-def transposed(network: FloatNetwork) -> list[Array]:
-    """Each layer's weights as (outputs, kernel * kernel * inputs)."""
-    return [aligned_copy(_as_matrix(layer.weights).T) for layer in network.layers]
+                backwards = self._weights.backwards[depth].words
+                add_product(own.incoming_by_channel.refresh(), backwards, own.square_gradients)
 
 
 def _as_matrix(weights: Array) -> Array:
@@ -96,9 +131,9 @@ def _squares(maps: Array, layer: FloatLayer) -> Matrix:
     )
 
 
-def _inside(maps: Array, padding: int) -> Matrix:
-    """A row for each place within the padding."""
-    inner = slice(padding, maps.shape[1] - padding)
+def _inside(maps: Array, side: int) -> Matrix:
+    """A row for each of the side x side places within the padding."""
+    inner = slice((maps.shape[1] - side) // 2, (maps.shape[1] + side) // 2)
     places = np.arange(maps.size).reshape(maps.shape)[:, inner, inner, 0]
     return Matrix(maps.reshape(-1), places.flatten(), np.arange(maps.shape[3]))
 

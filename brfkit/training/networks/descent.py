@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brfkit.kernels.workspace import aligned_copy
 from brfkit.support.arrays import Array, Bytes
 from brfkit.support.progress import Progress
-from brfkit.training.networks.backpropagation import Pass, transposed
+from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.float_network import FloatNetwork
 from brfkit.training.networks.optimiser import Optimiser
 
@@ -48,28 +49,34 @@ def descend(
 
     The learning rate rises quickly to `rate`, and then falls to 0 in a straight line.
     """
-    passes, optimiser = [Pass(network, SHARD) for _ in range(SHARDS)], Optimiser(network)
+    weights, optimiser = Weights(network), Optimiser(network)
+    # A pass for each thread, and not each shard, so that its maps stay in the cache.
+    passes = [Pass(weights, SHARD) for _ in range(min(threads, SHARDS))]
+    gradients = [list(map(aligned_copy, network.parameters)) for _ in range(SHARDS)]
     largest_first = np.argsort(
         [-array.size for array in network.parameters], kind="stable"
     ).tolist()
 
-    def backpropagate(shard: int) -> None:
-        own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
-        outputs = passes[shard].forward(own.inputs, own.codes)
-        passes[shard].backward(loss(outputs, own.targets), backwards)
+    def backpropagate(worker: int) -> None:
+        for shard in range(worker, SHARDS, len(passes)):
+            own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
+            outputs = passes[worker].forward(own.inputs, own.codes)
+            passes[worker].backward(loss(outputs, own.targets), gradients[shard])
 
     def update(index: int) -> None:
-        gradient = passes[0].gradients[index]
-        for other in passes[1:]:
-            gradient += other.gradients[index]
+        gradient = gradients[0][index]
+        for other in gradients[1:]:
+            gradient += other[index]
         done = (step + 0.5) / steps
         optimiser.step(
             index, gradient, rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), step
         )
+        if gradient.ndim == 4:
+            weights.refresh(index // 2)
 
-    with ThreadPoolExecutor(min(threads, SHARDS)) as pool:
+    with ThreadPoolExecutor(len(passes)) as pool:
         each = map if threads == 1 else pool.map
         for step in progress.track(range(steps), "Training the verifier", steps):  # noqa: B007
-            batch, backwards = next(batches), transposed(network)
-            list(each(backpropagate, range(SHARDS)))
+            batch = next(batches)
+            list(each(backpropagate, range(len(passes))))
             list(each(update, largest_first))

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brfkit.kernels.jit import bare_kernel, inlined
-from brfkit.kernels.products import WORD_LANES, multiply_add
+from brfkit.kernels.products import TERMS_A_WORD, WORD_LANES, multiply_add
 from brfkit.kernels.simd import load, splat, store
+from brfkit.kernels.workspace import aligned_copy
 from brfkit.support.arrays import Array
 
 ROW_GROUP, COLUMN_GROUP = 4, 32
@@ -18,6 +19,8 @@ ROW_GROUP, COLUMN_GROUP = 4, 32
 
 _DEPTH = 128
 """Terms summed at a time, so that their part of the right matrix stays in the first-level cache."""
+_GROUPS_AT_ONCE = 2 if WORD_LANES == 16 else 1
+"""AVX-512 has registers for the sums of two groups of rows, and needs as many to keep busy."""
 
 
 class Matrix(NamedTuple):
@@ -36,67 +39,112 @@ class Matrix(NamedTuple):
     def transposed(self) -> "Matrix":
         return Matrix(self.values, self.columns, self.rows)
 
-    def over(self, array: Array) -> "Matrix":
-        """The same places in another array."""
-        return Matrix(array.reshape(-1), self.rows, self.columns)
+
+class Factor:
+    """A matrix as this processor multiplies it fastest, with a column for each term of the sums.
+
+    Where it has bfloat16 instructions, which are twice as fast, that is a rounded copy with two
+    terms in each word. Those are the values that lie `distance` apart in the array.
+    """
+
+    def __init__(self, matrix: Matrix, distance: int) -> None:
+        self._values, self._distance, self.words = matrix.values, distance, matrix
+        if TERMS_A_WORD == 2:
+            firsts = matrix.columns[matrix.columns // distance % 2 == 0]
+            rows, columns = (
+                at // (2 * distance) * distance + at % distance for at in (matrix.rows, firsts)
+            )
+            self.words = Matrix(aligned_copy(matrix.values[::2]), rows, columns)
+
+    def refresh(self) -> Matrix:
+        """`words`, with the values that the array has now."""
+        if TERMS_A_WORD == 2:
+            _pair(self._values.view(np.uint32), self._distance, self.words.values.view(np.uint32))
+        return self.words
 
 
 def add_product(left: Matrix, right: Matrix, result: Matrix) -> None:
-    """result += left @ right"""
+    """result += left @ right.T, for the `words` of two factors."""
     _add_product(*left, *right, *result)
 
 
 @inlined
-def _accumulate(values: Array, place: int, low: Any, high: Any) -> None:
-    store(values, place, load(values, place, WORD_LANES) + low)
-    store(values, place + WORD_LANES, load(values, place + WORD_LANES, WORD_LANES) + high)
+def _word(first: int, second: int) -> np.uint32:
+    """The upper halves of two float32's bits, rounded."""
+    return np.uint32(np.uint32(first + 0x8000) >> 16 | (second + 0x8000) & 0xFFFF0000)
+
+
+@bare_kernel
+def _pair(bits: Array, distance: int, words: Array) -> None:
+    if distance == 1:
+        for place in range(len(words)):
+            words[place] = _word(bits[2 * place], bits[2 * place + 1])
+        return
+    for start in range(0, len(words), distance):
+        firsts, seconds, target = bits[2 * start :], bits[2 * start + distance :], words[start:]
+        for place in range(distance):
+            target[place] = _word(firsts[place], seconds[place])
+
+
+@inlined
+def _group_of(values: Array, rows: Array, first: int) -> tuple[Array, ...]:
+    return (
+        values[rows[first] :],
+        values[rows[first + 1] :],
+        values[rows[first + 2] :],
+        values[rows[first + 3] :],
+    )
+
+
+@inlined
+def _add_term(sums: Any, group: tuple[Array, ...], at: np.uint64, vector: Any) -> Any:
+    return (
+        multiply_add(sums[0], vector, group[0][at]),
+        multiply_add(sums[1], vector, group[1][at]),
+        multiply_add(sums[2], vector, group[2][at]),
+        multiply_add(sums[3], vector, group[3][at]),
+    )
+
+
+@inlined
+def _accumulate(values: Array, rows: Array, column: int, lows: Any, highs: Any) -> None:
+    for row in range(ROW_GROUP):
+        low, high = rows[row] + column, rows[row] + column + WORD_LANES
+        store(values, low, load(values, low, WORD_LANES) + lows[row])
+        store(values, high, load(values, high, WORD_LANES) + highs[row])
 
 
 @bare_kernel
 def _add_product(
     left: Array,
     left_rows: Array,
-    left_columns: Array,
+    left_terms: Array,
     right: Array,
     right_rows: Array,
-    right_columns: Array,
+    right_terms: Array,
     result: Array,
     result_rows: Array,
     result_columns: Array,
 ) -> None:
-    zero = splat(left.dtype.type(0), WORD_LANES)
-    for first in range(0, len(left_columns), _DEPTH):
-        terms, lines = left_columns[first : first + _DEPTH], right_rows[first:]
-        for column in range(0, len(right_columns), 2 * WORD_LANES):
-            block = right[right_columns[column] :]
-            for row in range(0, len(left_rows), ROW_GROUP):
-                row0, row1 = left[left_rows[row] :], left[left_rows[row + 1] :]
-                row2, row3 = left[left_rows[row + 2] :], left[left_rows[row + 3] :]
-                low0 = high0 = low1 = high1 = low2 = high2 = low3 = high3 = zero
+    zero, last = splat(left.dtype.type(0), WORD_LANES), len(left_rows) - ROW_GROUP
+    for first in range(0, len(left_terms), _DEPTH):
+        terms, lines = left_terms[first : first + _DEPTH], right_terms[first:]
+        for column in range(0, len(right_rows), 2 * WORD_LANES):
+            block, place = right[right_rows[column] :], result_columns[column]
+            for row in range(0, len(left_rows), _GROUPS_AT_ONCE * ROW_GROUP):
+                upper = _group_of(left, left_rows, row)
+                lower = _group_of(left, left_rows, min(row + ROW_GROUP, last))
+                upper_lows = upper_highs = lower_lows = lower_highs = zero, zero, zero, zero
                 for term in range(len(terms)):
                     at, line = np.uint64(terms[term]), lines[term]
-                    lows, highs = (
-                        load(block, line, WORD_LANES),
-                        load(block, line + WORD_LANES, WORD_LANES),
-                    )
-                    low0, high0 = (
-                        multiply_add(low0, lows, row0[at]),
-                        multiply_add(high0, highs, row0[at]),
-                    )
-                    low1, high1 = (
-                        multiply_add(low1, lows, row1[at]),
-                        multiply_add(high1, highs, row1[at]),
-                    )
-                    low2, high2 = (
-                        multiply_add(low2, lows, row2[at]),
-                        multiply_add(high2, highs, row2[at]),
-                    )
-                    low3, high3 = (
-                        multiply_add(low3, lows, row3[at]),
-                        multiply_add(high3, highs, row3[at]),
-                    )
-                place = result_columns[column]
-                _accumulate(result, result_rows[row] + place, low0, high0)
-                _accumulate(result, result_rows[row + 1] + place, low1, high1)
-                _accumulate(result, result_rows[row + 2] + place, low2, high2)
-                _accumulate(result, result_rows[row + 3] + place, low3, high3)
+                    lows = load(block, line, WORD_LANES)
+                    highs = load(block, line + WORD_LANES, WORD_LANES)
+                    upper_lows = _add_term(upper_lows, upper, at, lows)
+                    upper_highs = _add_term(upper_highs, upper, at, highs)
+                    if _GROUPS_AT_ONCE == 2:
+                        lower_lows = _add_term(lower_lows, lower, at, lows)
+                        lower_highs = _add_term(lower_highs, lower, at, highs)
+                _accumulate(result, result_rows[row:], place, upper_lows, upper_highs)
+                if _GROUPS_AT_ONCE == 2 and row < last:
+                    rows = result_rows[row + ROW_GROUP :]
+                    _accumulate(result, rows, place, lower_lows, lower_highs)

@@ -7,7 +7,7 @@ import numpy as np
 from brfkit.kernels.workspace import aligned_copy
 from brfkit.model.layers import MAX_ACTIVATION, Convolution
 from brfkit.support.arrays import Array, Bytes
-from brfkit.training.networks.backpropagation import Pass
+from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.float_network import (
     CODE_CENTRE,
     CODE_UNIT,
@@ -59,7 +59,7 @@ def activation_units(values: Array) -> Array:
 
 def quantised(network: FloatNetwork, inputs: Bytes, codes: Array) -> list[Convolution]:
     """The integer layers, with ranges that suit these examples."""
-    run, seen = Pass(network, _SHARD), []
+    run, seen = Pass(Weights(network), _SHARD), []
     for start in range(0, len(inputs) - _SHARD + 1, _SHARD):
         run.forward(inputs[start : start + _SHARD], codes[start : start + _SHARD])
         seen.append([maps.max(axis=(1, 2)) for maps in run.maps[1:-1]])
