@@ -74,6 +74,18 @@ def test_targets_lead_to_the_object_in_every_turned_and_mirrored_crop():
     np.testing.assert_allclose(targets["values"][:, 8:10], expected, atol=1e-4)
 
 
+def test_a_class_without_angles_learns_its_upright_box_beside_one_with_them():
+    (corners,) = rectangle_corners(np.array([[50.0, 50, 60, 20, 25]]))
+    boxes = [*boxes_around(corners[None]), (140, 30, 170, 70)]
+    example = brfkit.Example(BLANK, BLANK.shape, boxes, ["bolt", "nut"], outlines=[corners, None])
+    source = source_of(brfkit.Dataset.of([example]), ["bolt"])
+    _, targets = drawn(attrs.evolve(source, symmetries=np.eye(8)[[0, 0]]))
+    nuts = targets[(targets["label"] == 1) & (targets["overlap"] > NEAR_MISS)]
+    assert len(nuts) > 100
+    assert nuts["angle_weight"].all()
+    np.testing.assert_allclose(nuts["values"][:, 4:10] - (0, 0, 0.6, 0.8, 1, 0), 0, atol=0.05)
+
+
 def test_an_ignore_region_is_not_learnt_as_background():
     boxes = [[10, 10, 40, 40], [120, 0, 200, 100]]
     data = brfkit.Dataset.of([brfkit.Example(BLANK, BLANK.shape, boxes, ["a", "a"], [False, True])])

@@ -64,6 +64,15 @@ def _set_angle(
     values[6], values[7] = cos, sin
 
 
+@inlined
+def _set_upright(target: Any, box: tuple[float, float, float, float]) -> None:
+    x1, y1, x2, y2 = box
+    diagonal, values = math.hypot(x2 - x1, y2 - y1), target.values[EDGE_OUTPUTS:]
+    values[:] = 0
+    values[2], values[3], values[4] = (x2 - x1) / diagonal, (y2 - y1) / diagonal, 1
+    target.angle_weight = 1
+
+
 @kernel
 def fill_targets(
     crops: Array,
@@ -112,4 +121,6 @@ def fill_targets(
                 )
                 if is_outlined[truth]:
                     _set_angle(target, crop, rectangles[truth], box, headed)
+                elif not rectangles[truth, 2]:
+                    _set_upright(target, box)
         target.weight = ignored < NEAR_MISS or target.overlap > 0.5

@@ -21,7 +21,8 @@ class Truths:
     points: (n, 24, 2) round each object, whose box is theirs at any angle. With no outline they lie
         on the ellipse in its box, which is near enough for a slight turn.
     rectangles: (n, 6) the oriented box's centre, length, breadth, and its length's cos and sin.
-    is_outlined: (n,) whether those two are known, rather than guessed from the box.
+        They are 0 in a class that has no angles, whose oriented box is always the upright one.
+    is_outlined: (n,) whether both are known, rather than guessed from the box.
     """
 
     starts: Array
@@ -50,7 +51,9 @@ class Truths:
                 classes.append(IGNORE_REGION if example.ignored[row] else numbers[label])
                 boxes.append(box)
                 points.append(_unit_points(outline, example.ignored[row]))
-                rectangles.append(_rectangle(example, row, headed) if turned else np.zeros(6))
+                rectangles.append(
+                    _rectangle(example, row, headed) if label in turned else np.zeros(6)
+                )
                 is_outlined.append(outline is not None)
         corners = np.reshape(boxes, (-1, 4))
         placed = (
