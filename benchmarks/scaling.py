@@ -1,15 +1,10 @@
-"""Time and memory as pixels, images, classes and threads grow; and start-up."""
+"""Time and memory as pixels, images and classes grow."""
 
-import os
-import subprocess
-import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import attrs
 import numpy as np
-from PIL import Image
 
 import brfkit
 from benchmarks.measuring import heading, isolated, row, timed, timed_training
@@ -59,8 +54,6 @@ def run(root: Path) -> None:
         for model in (one, twelve)
     ]
     _row("Detect chess, 1 and 12 classes", *times)
-    verified = ["verifier.examples=1000", "validation.keep_verifier=always"]
-    _start_up(brfkit.train(generated_scenes(), brfkit.load_spec(overrides=verified)), tile)
 
 
 def _row(name: str, small: float, large: float, memory: str = "-") -> None:
@@ -81,27 +74,3 @@ def _repeated(read, count: int) -> brfkit.Dataset:
 
 def _only(read, label: str) -> brfkit.Dataset:
     return read().select(label)
-
-
-def _start_up(detector: brfkit.Detector, image) -> None:
-    heading("Whole process, with a verifier", "Seconds")
-    with tempfile.TemporaryDirectory() as folder:
-        detector.save(Path(folder, "model.brf"))
-        Image.fromarray(image).save(Path(folder, "image.png"))
-
-        def seconds(*arguments: str) -> float:
-            command = [sys.executable, "-m", "brfkit", *arguments]
-            environment = os.environ | {"NUMBA_CACHE_DIR": folder}
-            return timed(
-                subprocess.run,
-                command,
-                cwd=folder,
-                env=environment,
-                check=True,
-                capture_output=True,
-            )[1]
-
-        detect = "detect", "model.brf", "image.png"
-        row("`brfkit --help`", f"{min(seconds('--help') for _ in range(5)):.2f}")
-        row("`brfkit detect`, the first time", f"{seconds(*detect):.1f}")
-        row("`brfkit detect`", f"{min(seconds(*detect) for _ in range(5)):.2f}")

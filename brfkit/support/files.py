@@ -57,21 +57,25 @@ def files_below(folder: Path, wanted: Callable[[Path], bool]) -> list[Path]:
 
 def check_writable(path: Path) -> None:
     """Fail now, rather than after the work, if `replacing` could not write `path`."""
-    if path.is_dir():
-        raise BrfkitError(f"Cannot write {path}: it is a folder. Give a file name.")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        _make_room(path)
         tempfile.TemporaryFile(dir=path.parent).close()
     except OSError as error:
         raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def _make_room(path: Path) -> None:
+    if path.is_dir():
+        raise BrfkitError(f"Cannot write {path}: it is a folder. Give a file name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file to write. Whatever happens, `path` holds either all of it or what it held before."""
-    check_writable(path)
-    part = path.with_name(f".{secrets.token_hex(8)}.part")
+    part = path.parent / f".{secrets.token_hex(8)}.part"
     try:
+        _make_room(path)
         with _unfinished_lock:
             _unfinished.add(part)
             file = part.open("xb")
@@ -86,7 +90,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     except OSError as error:
         raise BrfkitError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
-        part.unlink(missing_ok=True)
+        with suppress(OSError):
+            part.unlink()
         _unfinished.discard(part)
 
 
