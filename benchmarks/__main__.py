@@ -16,6 +16,7 @@ SECTIONS = {
     "stock-cascades": ("data", "lbp"),
     "boundary-shift": ("data", "seeds"),
     "refining": ("data", "seeds"),
+    "partial-labels": ("data", "seeds", "verifier"),
     "labelling": ("data",),
     "labelling-page": ("data",),
     "scaling": ("data",),
