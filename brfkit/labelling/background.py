@@ -11,7 +11,6 @@ from typing import Any
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import BrfkitError, DataError
-from brfkit.labelling.proposer import train_model, warm_up
 from brfkit.labelling.session import Session
 from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
@@ -95,6 +94,8 @@ class Background:
 
     def _warm_up(self, progress: Progress) -> None:
         if not self._stopping.wait(_OPENING_SECONDS):
+            from brfkit.labelling.models import warm_up
+
             warm_up(progress)
 
     def _save(self, progress: Progress) -> None:
@@ -108,10 +109,12 @@ class Background:
 
 def full_model(session: Session, progress: Progress) -> Detector:
     """What `brfkit train` makes of the folder, less the images that cannot be read."""
+    from brfkit.training.train import train
+
     session.loaded.wait()
     labelled, examples = session.training_labels(), []
     for index in progress.track(sorted(labelled), "Checking the images", len(labelled)):
         with suppress(DataError):
             height, width = session.folder.pixels(index).shape[:2]
             examples.append(labelled[index].example(session.folder.paths[index], (height, width)))
-    return train_model(Dataset.of(examples), _FULL_SPEC, session.threads, progress)
+    return train(Dataset.of(examples), _FULL_SPEC, threads=session.threads, progress=progress)

@@ -13,8 +13,11 @@ from brfkit.support.boxes import best_similarity, iou, share_inside, sides, simi
 LIKELY = 0.5
 """The confidence of a score at its class's operating point. The page starts by showing these."""
 _LEAST_CONFIDENCE, _MOST_PROPOSALS = 0.1, 2000
+"""Weaker or further proposals would only slow the page down."""
 _SAME_OBJECT, _SAME_BOX = 0.35, 0.55
 """The IoU from which a labelled object, and a rejected box, answer a proposal."""
+_PART = 0.8
+"""A proposal with this share inside a surer box of its class is taken for a part of that object."""
 
 
 @attrs.frozen(eq=False)
@@ -45,7 +48,10 @@ class Proposals:
         proposals = cls(boxes, found.labels, confidences)[best_first]
         # Classes are searched apart, so one object may have been found as several.
         weaker, stronger, _ = similar_pairs(proposals.boxes, proposals.boxes, iou, _SAME_BOX)
-        return proposals[np.setdiff1d(np.arange(len(proposals)), weaker[weaker > stronger])]
+        proposals = proposals[np.setdiff1d(np.arange(len(proposals)), weaker[weaker > stronger])]
+        inner, outer, _ = similar_pairs(proposals.boxes, proposals.boxes, share_inside, _PART)
+        is_part = (inner > outer) & (proposals.labels[inner] == proposals.labels[outer])
+        return proposals[np.setdiff1d(np.arange(len(proposals)), inner[is_part])]
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -74,6 +80,9 @@ class Proposals:
             (labels.of_kind("ignored"), share_inside, 0.5),
         ):
             answered |= best_similarity(self.boxes, boxes_of(shapes), similarity) >= least
+        objects = labels.of_kind("object")
+        inner, outer, _ = similar_pairs(self.boxes, boxes_of(objects), share_inside, _PART)
+        answered[inner[self.labels[inner] == [objects[row].label for row in outer]]] = True
         return self[~answered]
 
     def doubt(self) -> float:

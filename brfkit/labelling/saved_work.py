@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from pathlib import Path
 
-from brfkit.datasets.collector import Collector, NoLabelsError
+from brfkit.datasets.collector import Collector, NoLabelsError, unlabelled_note
 from brfkit.datasets.corrections import correction_folders
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.documents import read_json
@@ -50,7 +50,8 @@ class SavedWork:
             }
         for split, data in splits.items():
             # That some images are not labelled yet is no news here.
-            self.problems += [each for each in data.problems if "not labelled and left" not in each]
+            stale = (unlabelled_note(data.unlabelled),) if data.unlabelled else ()
+            self.problems += [each for each in data.problems if not each.endswith(stale)]
             for example in data:
                 if (index := indices.get(example.name)) is not None:
                     self._set(index, ImageLabels.of(example))

@@ -135,7 +135,7 @@ class Session:
         if withheld := finished[3::4][:JUDGED_IMAGES]:
             self._learnt_revision -= 1
         rest = {index: labels for index, labels in labelled.items() if index not in withheld}
-        proposer = Proposer.trained(self.folder, rest, self.threads, progress)
+        proposer = Proposer.trained(self.folder, rest, self._proposer, self.threads, progress)
         with self._lock:
             if renamings != self._renamings:
                 return

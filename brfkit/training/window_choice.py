@@ -151,7 +151,12 @@ def _geometry(
         min_size = max(
             _COARSE_ROOM_BELOW * smallest, min(window.box_side, _COARSE_ROOM_ABOVE * smallest)
         )
-    return Geometry(Frame(spec.feature, window), max(min_size, window.box_side / 4, 1.0))
+    return Geometry(Frame(spec.feature, window), max(min_size, least_min_size(window)))
+
+
+def least_min_size(window: Window) -> float:
+    """No image is enlarged more than four times by default, since that shows nothing new."""
+    return max(window.box_side / 4, 1.0)
 
 
 def _gaps(boxes: Floats, owners: Sequence[Example]) -> Floats:

@@ -3,11 +3,19 @@ from contextlib import ExitStack
 
 import pytest
 
+from brfkit.labelling import models
 from brfkit.labelling.background import Background
 from brfkit.labelling.server import serving
 from brfkit.labelling.session import Session
 from tests.helpers import write_images
 from tests.labelling.helpers import SCENES
+
+
+@pytest.fixture(autouse=True)
+def brief_training(monkeypatch):
+    """The generated objects are easy."""
+    monkeypatch.setattr(models, "_EFFORT", 0.05)
+    monkeypatch.setattr(models, "_EFFORT_BEFORE_FINISHING", 0.02)
 
 
 @pytest.fixture

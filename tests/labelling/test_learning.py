@@ -1,8 +1,10 @@
+import attrs
 import numpy as np
 import pytest
 
 import brfkit
 from benchmarks.labelling import simulate
+from brfkit.labelling import models
 from brfkit.labelling.accuracy import Tally, recent_accuracy
 from brfkit.labelling.proposals import Proposals
 from brfkit.labelling.shapes import Edit, ImageLabels, Shape
@@ -81,6 +83,29 @@ def test_boxed_rejected_and_ignored_places_are_not_proposed_again():
     proposals = proposing([0.9] * 5)
     assert proposals.unanswered(ImageLabels(shapes)).boxes.tolist() == BOXES[3:].tolist()
     assert not len(proposals.unanswered(ImageLabels(finished=True)))
+
+
+def test_a_part_of_an_object_is_not_proposed_unless_it_is_of_another_class():
+    boxes = np.array([[0, 0, 40, 40], [2, 2, 14, 14], [20, 20, 32, 32]], float)
+    found = brfkit.Detections(boxes, np.array([0.9, 0.8, 0.7]), np.array(["a", "a", "b"]))
+    thresholds = {"a": 0.5, "b": 0.5}
+    assert Proposals.of(found, thresholds, (50, 50)).labels.tolist() == ["a", "b"]
+    parts = Proposals(boxes[1:], found.labels[1:], found.scores[1:])
+    boxed = ImageLabels((Shape("object", "a", boxes[0]),))
+    assert parts.unanswered(boxed).labels.tolist() == ["b"]
+
+
+def test_networks_go_on_learning_until_the_classes_change(monkeypatch):
+    def networks(examples, earlier):
+        model = models.proposing_model(brfkit.Dataset.of(examples), earlier, 1, brfkit.Progress())
+        return model, model.verification.networks
+
+    # With no tuning, a network that is carried over stays the same object.
+    monkeypatch.setattr(models, "_EFFORT", 0)
+    first, before = networks(SCENES.examples[:2], None)
+    assert networks(SCENES.examples[:3], first)[1] == before
+    other = attrs.evolve(SCENES.examples[2], labels=["other"] * 6)
+    assert networks([*SCENES.examples[:2], other], first)[0].labels == ("face", "other")
 
 
 def test_a_flood_of_proposals_is_held_back_but_not_lost():

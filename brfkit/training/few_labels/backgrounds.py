@@ -21,7 +21,9 @@ from brfkit.training.sampling.warp import Pose, cut_patch
 _SCENES, _PLACES = 10, 4
 """A scene is a grid of this many places each way, each twice the size of an object."""
 _OBJECTS = 20
+"""At most this many objects lend their colours and become decoys, which bounds the time."""
 _MARKS = 60
+"""Random shapes in a scene: enough to cover most of it."""
 _REPLACED = 0.7
 """The share of each side of a decoy that is replaced."""
 _LEAST_CHANGE = 0.6

@@ -16,12 +16,14 @@ from brfkit.training.few_labels.resemblance import Looks, Yardstick
 from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mining import Mined
 from brfkit.training.sampling.positives import cut_positives, cut_rejected
-from brfkit.training.sampling.scenes import Scene, count_objects, scenes_by_view
+from brfkit.training.sampling.scenes import PartialScene, Scene, count_objects, scenes_by_view
 from brfkit.training.streams import Stream
 
 _EFFORT, _POSITIVES, _NEGATIVES = 0.04, 1000, 2000
+"""A larger cascade would learn the few objects by heart, and reject the unlabelled ones."""
 _CANDIDATES, _CANDIDATES_AN_OBJECT = 400, 3
-"""A scene gives at most this many, and this many more for each of its labelled objects."""
+"""A scene gives at most this many, and this many more for each of its labelled objects, which
+bounds the time that their resemblances take."""
 
 
 @attrs.frozen(eq=False)
@@ -41,7 +43,8 @@ class QuickModel:
     ) -> "QuickModel":
         """Small cascades against random windows, of which too few are objects to do harm.
 
-        earlier: a model whose mistakes are negatives too. The boxes are then fitted as well.
+        earlier: a model whose mistakes are negatives too, where the labels show that they are
+        mistakes. The boxes are then fitted as well.
         """
         views, typical = {}, []
         by_view = scenes_by_view(scenes, [job.geometry for job in jobs])
@@ -51,11 +54,13 @@ class QuickModel:
             job = job.with_samples(positives=_POSITIVES, negatives=_NEGATIVES)
             rng = stream.rng(index)
             positives = cut_positives(seen, job, rng, 2 * _POSITIVES)
-            trainer = Trainer(job, seen, positives.samples, rng)
+            anywhere = [s.presuming() if isinstance(s, PartialScene) else s for s in seen]
+            trainer = Trainer(job, anywhere, positives.samples, rng)
             trainer.draw_negatives()
             trainer.keep(Mined.of_negatives(cut_rejected(seen, job, rng)))
             if earlier and index in earlier.views:
-                trainer.keep(trainer.mine(earlier.views[index].cascade))
+                miner = Trainer(job, seen, positives.samples, rng)
+                trainer.keep(miner.mine(earlier.views[index].cascade))
             cascade = trainer.fit(_EFFORT)
             regression = fit_boxes(positives, job.frame, (), rng)[0] if earlier else None
             views[index] = View(job.name, job.frame, cascade, job.geometry.min_size, regression)

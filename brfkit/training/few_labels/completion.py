@@ -1,4 +1,4 @@
-"""Completing the labels of partly labelled images, by self-training.
+"""Completing the labels of partly labelled images by self-training, for a model of cascades alone.
 
 A quick model lists candidates. The best are presumed to be objects, the next are ignored, and the
 rest of each image is background. How many that is comes from spies (Liu et al., 2002): labelled
@@ -14,16 +14,17 @@ from brfkit.model.scan_settings import ScanSettings
 from brfkit.support.arrays import Floats, Mask
 from brfkit.training.few_labels.candidates import Candidates, QuickModel
 from brfkit.training.few_labels.resemblance import Yardstick
-from brfkit.training.few_labels.turning import with_turned
 from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import PartialScene, Scene
 from brfkit.training.streams import Stream
 
 _PRESUMED, _DOUBTFUL, _DOUBTFUL_AT_LEAST = 0.3, 1.5, 2
-"""Of the best candidates, this many times the estimated number of unlabelled objects."""
+"""Of the best candidates, this many times the estimated number of unlabelled objects. A wrong
+object does more harm than a wrongly ignored box, so few are presumed and many are ignored."""
 _LEAST_SCORE = 0.3
+"""Of a typical object's score. A look-alike that the cascade barely passes is not presumed."""
 _SCORE_WEIGHT = 0.5
-"""Candidates rank by their resemblance plus this much of their score."""
+"""Candidates rank by their resemblance plus this much of their score: the two err differently."""
 _SPIES_TRUSTED = 0.1, 0.5
 """The range of spies, from the best, that give the estimate. False candidates outdo worse ones."""
 _LIKE_A_LONE_OBJECT, _NEARLY_AS_LIKE = 0.5, 0.2
@@ -40,12 +41,9 @@ def completed(
     """The scenes, with presumed objects and doubtful boxes in place of the missing labels."""
     partial = {index: own for index, own in enumerate(scenes) if isinstance(own, PartialScene)}
     current, model = list(scenes), None
-    for index, scene in partial.items():
-        current[index] = scene.presuming(scene.objects[:0], scene.objects[:0])
     # The first model has met no hard negatives, so it only says what the second must not mine.
     for number, presumed_share in enumerate((0, _PRESUMED)):
-        shown = with_turned(current) if yardstick.turns else current
-        model = QuickModel.fit(jobs, shown, stream.child(number), model)
+        model = QuickModel.fit(jobs, current, stream.child(number), model)
         found = Candidates.find(model, list(partial.values()), yardstick, scan, jobs[0])
         presumed, doubtful = _sort_out(found, yardstick.spies, presumed_share)
         for owner, (index, scene) in enumerate(partial.items()):

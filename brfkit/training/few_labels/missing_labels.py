@@ -16,8 +16,11 @@ from brfkit.training.sampling.scenes import Scene, count_objects
 _SOUND_AP = 0.9
 """Many missing labels would show as false alarms in validation, and hold its AP below this."""
 _SCENES, _MEGAPIXELS = 12, 4
+"""The sample that is looked through, which keeps the check to a second or two."""
 _LEAST_RESEMBLANCE, _LEAST_SCORE = 0.6, 0.5
+"""Objects that vary resemble each other little, so without these floors background would pass."""
 _LEAST_SUSPECTS, _LEAST_SHARE = 3, 0.2
+"""Fewer suspects, or fewer for each box, may be the odd look-alikes that any image has."""
 _PLACES_NAMED = 3
 
 

@@ -14,10 +14,9 @@ from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.scenes import Crop, PartialScene, Scene, count_objects
 
 _FEW_OBJECTS = 2
+"""So few are probably an icon or a mark, whose look-alikes the images may not show."""
 _MOST_CROPS_ALONE = 10
 """More crops than this show a varied object, which generated backgrounds are too plain for."""
-_MORE_TURN, _VARIED_OBJECTS = 4, 30
-"""Jitter turns a handful of objects up to this many times further, and half that at this many."""
 
 
 @attrs.frozen(eq=False)
@@ -38,8 +37,6 @@ def prepare(run: Run, label: str, geometries: Sequence[Geometry]) -> Prepared:
         generated = generated_backgrounds(scenes, geometries[0], stream.rng("backgrounds"))
         scenes, summary["generated_backgrounds"] = scenes + generated, len(generated)
     if partial := sum(isinstance(scene, PartialScene) for scene in scenes):
-        turn = run.spec.samples.turn * (1 + _MORE_TURN / (1 + objects / _VARIED_OBJECTS))
-        jobs = [job.with_samples(turn=min(turn, 180)) for job in jobs]
         yardstick = Yardstick.of_objects(scenes, jobs[0].mirror, stream.rng("spies"))
         scenes = completed(scenes, jobs, yardstick, run.scan, stream)
         summary |= {"partial_images": partial, "presumed": count_objects(scenes) - objects}

@@ -17,14 +17,19 @@ from brfkit.training.sampling.scenes import Scene, count_objects
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _CELLS, _CELL, _DIRECTIONS = 6, 4, 8
+"""A coarse descriptor, which a box that is a few per cent off hardly changes."""
 _CONTEXT = 1.5
 """A patch is a square with this many times the root of its box's area as its side."""
 _CELL_WEIGHTS = np.outer(*[np.array([0.5, 1, 1, 1, 1, 0.5], np.float32)] * 2)
+"""The outer cells show mostly background."""
 _TONE_WEIGHT, _SIZE_WEIGHT = 0.5, 0.3
+"""Against 1 for gradients, which change least with light and distance."""
 _NEAREST = 2
+"""More than one, so that a single odd object does not vouch for its look-alikes."""
 _OBJECTS, _SPIES = 100, 40
 """At most about this many objects are compared, and a few are copied to make this many spies."""
 _DETECTION_ERROR, _AROUND = 0.03, 0.3
+"""In box sides: how far a spy is moved, as a detection would be, and the windows around objects."""
 _UPRIGHT_SHARE = 0.6
 """Objects have an upright if this share are most like another one as it stands, or mirrored."""
 
@@ -92,11 +97,6 @@ class Yardstick:
         is_itself = np.eye(len(objects.sizes), dtype=bool).repeat(copies, axis=1)
         likeness = np.where(is_itself, -np.inf, yardstick._to_each(spies))
         return attrs.evolve(yardstick, spies=yardstick._to_nearest(likeness))
-
-    @property
-    def turns(self) -> bool:
-        """Whether the objects lie any way round."""
-        return len(self.poses) > 2
 
     def of(self, looks: Looks) -> Floats:
         return self._to_nearest(self._to_each(looks)) if len(looks.sizes) else np.empty(0)

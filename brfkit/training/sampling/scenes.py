@@ -126,7 +126,7 @@ class PartialScene(Scene):
     def labels_cover(self, boxes: Floats) -> Mask:
         return self._are_judged(boxes)
 
-    def presuming(self, objects: Floats, doubtful: Floats) -> Scene:
+    def presuming(self, objects: Floats = _NO_BOXES, doubtful: Floats = _NO_BOXES) -> Scene:
         """A scene with these further objects and doubtful boxes, and background elsewhere."""
         more: dict[str, Any] = {
             "objects": np.vstack([self.objects, objects]),
