@@ -6,7 +6,7 @@ from brfkit.model.stored_features import feature_named
 from brfkit.model.verification import Network
 from brfkit.training.networks.float_network import Block
 from brfkit.training.networks.quantising import activation_units, integer_convolution
-from brfkit.training.verifying.contract import Verifier
+from brfkit.training.verifying.contract import Verifier, verifier_named
 from brfkit.training.verifying.task import VerifierTask
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "activation_units",
     "feature_named",
     "integer_convolution",
+    "verifier_named",
 ]

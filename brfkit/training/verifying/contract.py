@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from brfkit.model.verification import Network
 from brfkit.parts.part import Part
+from brfkit.parts.registry import installed
 from brfkit.training.verifying.task import VerifierTask
 
 
@@ -28,3 +29,8 @@ class Verifier(Part, ABC):
         are not calibrated again in training, so they should keep their meaning.
         """
         return networks
+
+
+def verifier_named(name: str, **options: Any) -> Verifier:
+    """An installed verifier, as a spec would give it, for another to build on."""
+    return installed().create(Verifier, {"name": name, **options})
