@@ -8,7 +8,7 @@ from benchmarks.tasks import tasks
 from benchmarks.varied_objects import SETS
 
 SECTIONS = {
-    "varied-objects": ("data", "sets", "seeds", "verifier", "yolo"),
+    "varied-objects": ("data", "sets", "seeds", "spec", "verifier", "yolo"),
     "any-angle": ("data", "seeds"),
     "training": ("data", "tasks", "seeds", "traincascade"),
     "detection": ("data", "lbp", "plot"),
@@ -34,7 +34,8 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS, help="of varied objects")
     parser.add_argument("--tasks", nargs="+", choices=list(tasks(Path())), help="for training")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--verifier", default="convnet", help="for varied objects")
+    parser.add_argument("--spec", default="default", help="for varied objects")
+    parser.add_argument("--verifier", help="for varied objects")
     parser.add_argument("--yolo", type=Path, help="YOLO11n as an ONNX file, for 640 x 480")
     parser.add_argument("--traincascade", type=Path, help="OpenCV 3's opencv_traincascade program")
     parser.add_argument("--lbp", type=Path, default=Path("/usr/share/opencv4/lbpcascades"))

@@ -15,11 +15,11 @@ SETS = "thermalcars", "bolts", "nuclei", "cards", "pcb", "raccoon", "steel"
 _IMAGES_A_TURN = 10
 
 
-def run(root: Path, names: Sequence[str], seeds: int, verifier: str, yolo: Path | None) -> None:
-    spec, peer = (
-        brfkit.load_spec({"verifier": {"name": verifier}}),
-        _forward_pass(yolo) if yolo else None,
-    )
+def run(
+    root: Path, names: Sequence[str], seeds: int, preset: str, verifier: str, yolo: Path | None
+) -> None:
+    spec = brfkit.load_spec(preset, [f"verifier.name={verifier}"] if verifier else [])
+    peer = _forward_pass(yolo) if yolo else None
     heading(
         "Set",
         "AP",
