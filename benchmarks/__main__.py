@@ -22,6 +22,7 @@ SECTIONS = {
     "scaling": ("data",),
     "threads": ("data",),
     "kernels": (),
+    "network-kernels": (),
     "sweep": (),
 }
 """Each section is a module here, whose `run` takes these options."""

@@ -22,6 +22,7 @@ from brfkit.training.verified import Verified, held_out_fold
 _GOOD_ENOUGH = 0.93
 """Above this AP a verifier has too little left to gain."""
 _WORTH_A_VERIFIER = 0.01
+"""A smaller gain in AP does not pay for a larger and slower model."""
 _NOISE = 0.3
 """An AP on n objects is unsure by about this over the root of n."""
 _LEAST_OBJECTS = 40

@@ -27,6 +27,7 @@ from brfkit.training.window_choice import choose_geometries
 PROPOSING_EFFORT = 0.2
 """A cascade that only proposes is this share of the size of one that decides."""
 _MOST_SAMPLES = 3000
+"""Positives, and negatives of each round. So few keep a proposing cascade quick to train."""
 
 
 def is_whole(example: Example) -> bool:

@@ -19,6 +19,7 @@ order. So threads, which each take whole shards, do not change the result."""
 BATCH = SHARD * SHARDS
 
 _WARM_UP = 0.05
+"""The share of the steps in which the rate rises, while the optimiser's averages are still poor."""
 
 
 class Examples(NamedTuple):

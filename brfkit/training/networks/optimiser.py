@@ -6,11 +6,13 @@ from brfkit.support.arrays import Array
 from brfkit.training.networks.float_network import FloatNetwork
 
 _MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
+"""The usual values for averaging the gradients, and their squares."""
 _NEWTON_SCHULZ = 3.4445, -4.7750, 2.0315
 """Keller Jordan's coefficients, with which five steps bring singular values near 1."""
 _ADAM_SHARE = 0.25
 """Adam moves every weight by about its learning rate, so that is this share of Muon's."""
 _DECAY = 0.07
+"""More weight decay fits boxes a little better, but makes short tunings forget hard negatives."""
 
 
 class Optimiser:

@@ -8,6 +8,7 @@ from brfkit.kernels.workspace import aligned_copy
 from brfkit.model.layers import MAX_ACTIVATION, Convolution
 from brfkit.support.arrays import Array, Bytes
 from brfkit.training.networks.backpropagation import Pass, Weights
+from brfkit.training.networks.descent import SHARD
 from brfkit.training.networks.float_network import (
     CODE_CENTRE,
     CODE_UNIT,
@@ -17,11 +18,12 @@ from brfkit.training.networks.float_network import (
 )
 from brfkit.training.networks.products import COLUMN_GROUP
 
-_SHARD = 64
 _CLIPPED_SHARE = 1e-4
+"""Of a channel's values. Making room for those too would coarsen its steps for all the others."""
 _NARROWEST = 0.1
 """A channel that the examples hardly reach gets this share of the range of its layer's widest."""
 _LARGEST_BIAS = 2**22
+"""With the size codes' weights times 127, the sums still fit 32 bits."""
 
 
 def integer_convolution(
@@ -59,9 +61,9 @@ def activation_units(values: Array) -> Array:
 
 def quantised(network: FloatNetwork, inputs: Bytes, codes: Array) -> list[Convolution]:
     """The integer layers, with ranges that suit these examples."""
-    run, seen = Pass(Weights(network), _SHARD), []
-    for start in range(0, len(inputs) - _SHARD + 1, _SHARD):
-        run.forward(inputs[start : start + _SHARD], codes[start : start + _SHARD])
+    run, seen = Pass(Weights(network), SHARD), []
+    for start in range(0, len(inputs) - SHARD + 1, SHARD):
+        run.forward(inputs[start : start + SHARD], codes[start : start + SHARD])
         seen.append([maps.max(axis=(1, 2)) for maps in run.maps[1:-1]])
     # The greatest of each sample's map stands for it, so some room is to spare.
     units = [

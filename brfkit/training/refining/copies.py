@@ -18,6 +18,7 @@ from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _COPIES, _COPIES_OF_ONE = 200, 4
+"""Enough copies in all to show a loss of 1%. More of one image would show nothing new."""
 _MEGAPIXELS, _LEAST_COPIES = 30, 20
 """Large images get fewer copies: this much in all, but no fewer than this."""
 _TURNS = math.radians(8), math.radians(30)

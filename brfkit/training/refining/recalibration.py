@@ -12,6 +12,7 @@ from brfkit.training.calibration.calibrate import HeldOut
 from brfkit.training.calibration.validation import Trial, pooled
 
 _LEAST_ALARMS = 20
+"""Scores are matched on at least this many detections, so that no single one decides."""
 _CAUTION = 0.4
 """Where false alarms crowd round the threshold, about half would rise across it by chance. So it
 goes up by this share of the scatter between the two detectors' scores."""

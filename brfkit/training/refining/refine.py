@@ -32,7 +32,9 @@ from brfkit.training.verified import proposing_spec
 from brfkit.training.workers import Workers
 
 _SHARE_NEEDED = 0.9
+"""Of the original images, since a user may have lost or mended a few."""
 _ENOUGH_NEW_OBJECTS = 50
+"""So many other objects of a label can stand in for the original ones."""
 
 
 def refine(

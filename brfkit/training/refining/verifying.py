@@ -23,6 +23,7 @@ from brfkit.training.verifying.task import VerifierTask
 _SHARE_AN_ALARM, _MOST_SHARE = 0.01, 0.15
 """Of the candidates that are shown, the share that lie on the new images' false alarms."""
 _VALIDATED_IMAGES = 50
+"""An AP on images that were learnt says little, so little time is spent on it."""
 
 
 def refitted(run: Run, old: Detector, alarms: Mapping[int, Floats]) -> Verification:

@@ -15,6 +15,7 @@ _OBJECT_SHARE, _RANDOM_SHARE = 0.5, 0.1
 _OBJECT_JITTER, _CANDIDATE_JITTER = (0.03, 0.32), 0.05
 """The standard deviation of a box's shift and change of size, in its own sides."""
 _SLIGHT_TURN = np.radians(6)
+"""The standard deviation of a turn that leaves an upright box about right."""
 
 
 @attrs.frozen(eq=False)

@@ -29,7 +29,9 @@ _CONTRAST, _BRIGHTNESS, _SATURATION, _TINT, _MOST_NOISE = 0.3, 20, 0.25, 4, 5
 """Standard deviations, of a logarithm or in levels. Each patch gets a random share of them, since
 faint textures such as a surface's defects are learnt only from patches that keep them."""
 _SIZE_NOISE = 0.1
+"""The network is told a box's size only roughly, so that it cannot know an object by that alone."""
 _GREY_SHARE, _HIDDEN_SHARE = 0.1, 0.25
+"""Of the patches: those in grey, so that grey images work too, and those with a part hidden."""
 
 
 def random_distortions(count: int, side: int, rng: Rng) -> Array:

@@ -11,10 +11,12 @@ from brfkit.training.verifying.targets import NEAR_MISS
 
 _WORTHLESS, _PERFECT = 0.35, 0.8
 """Between these IoUs, the target of an object's own class rises from 0 to 1."""
-_BOX_WEIGHT, _ANGLE_WEIGHT, _CLASS_WEIGHT = 2.0, 1.0, 0.5
+_BOX_WEIGHT, _CLASS_WEIGHT = 2.0, 0.5
+"""Against 1 for each logit. A box's errors are small numbers, so they need the larger factor."""
 _SMOOTH_BELOW = 0.1
 """Smaller errors in a box cost their square, and larger ones their size."""
 _ON_OBJECT = 0.45
+"""From this IoU, enough of an object shows to tell its class from the others."""
 
 
 @inlined
@@ -64,7 +66,7 @@ def fill_gradients(outputs: Array, targets: Array, classes: int, gradients: Arra
             _add_softmax_gradient(logits, target.label, gradient)
         for output, value in enumerate(values):
             slope = min(max((value - target.values[output]) / _SMOOTH_BELOW, -1.0), 1.0)
-            weight = _BOX_WEIGHT if output < EDGE_OUTPUTS else _ANGLE_WEIGHT * target.angle_weight
+            weight = _BOX_WEIGHT if output < EDGE_OUTPUTS else target.angle_weight
             gradient[classes + output] = is_near * weight * slope
         for output in range(len(gradient)):
             gradient[output] *= target.weight

@@ -40,6 +40,7 @@ _OVERLAP_PENALTY = 2.5
 _EASY_WEIGHT = 0.05
 """A candidate is shown in proportion to this plus the chance that earlier looks gave it."""
 _MINED_MEGAPIXELS = 100
+"""Candidates are sought in about this much of the images, which bounds the time on large sets."""
 
 
 @attrs.frozen(eq=False)

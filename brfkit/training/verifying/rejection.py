@@ -12,6 +12,7 @@ from brfkit.support.boxes import iou, similar_pairs
 from brfkit.training.verifying.crops import Candidates
 
 _LOST_SHARE = 0.01
+"""Of the held-out objects. Passing every one would let a single odd label slow each detection."""
 _LEEWAY, _LEEWAY_OF_ONE = 0.15, 3.0
 """In standard deviations of n objects' scores, the threshold lies lower than those objects need by
 _LEEWAY + _LEEWAY_OF_ONE / sqrt(n): the fewer they are, the further new ones fall below them."""

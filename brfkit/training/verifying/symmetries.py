@@ -18,6 +18,7 @@ IS_MIRRORED = np.arange(8) >= 4
 LEFT_FOR_RIGHT = 4
 
 _OBJECTS, _SIDE, _CELL = 150, 24, 4
+"""This many thumbnails, of this side and with cells of this size, show a shape and are quick."""
 _NEVER = 0.9
 """Copies are not used at all if this share of them can be told from the originals."""
 _SQUARISH = 0.2

@@ -31,7 +31,10 @@ _CHUNK = 24 * BATCH
 _CHUNK_MEGAPIXELS, _CHUNK_IMAGES = 40, 16
 """If the images do not all stay decoded, a chunk is cut from this much of them, or this many."""
 _RATE = 0.045
+"""The peak learning rate. Half and twice this both do worse on held-out patches."""
 _PRIOR_LOGIT = -2.0
+"""Most patches are not of a given class. Starting there saves the first steps from learning
+that."""
 
 
 @attrs.frozen(eq=False)
