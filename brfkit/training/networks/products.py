@@ -135,8 +135,10 @@ def _add_product(
                 upper = _group_of(left, left_rows, row)
                 lower = _group_of(left, left_rows, min(row + ROW_GROUP, last))
                 upper_lows = upper_highs = lower_lows = lower_highs = zero, zero, zero, zero
-                for term in range(len(terms)):
-                    at, line = np.uint64(terms[term]), lines[term]
+                # With a count to go by, LLVM would unroll this loop and run out of registers.
+                term, at = 0, np.uint64(terms[-1] + 1)
+                while at != np.uint64(terms[-1]):
+                    at, line, term = np.uint64(terms[term]), lines[term], term + 1
                     lows = load(block, line, WORD_LANES)
                     highs = load(block, line + WORD_LANES, WORD_LANES)
                     upper_lows = _add_term(upper_lows, upper, at, lows)
