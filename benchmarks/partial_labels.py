@@ -33,8 +33,8 @@ class Draw:
     others: brfkit.Dataset
 
 
-def run(root: Path, seeds: int, verifier: str) -> None:
-    spec = {"verifier": {"name": verifier}}
+def run(root: Path, seeds: int, verifier: str | None) -> None:
+    spec = {"verifier": {"name": verifier}} if verifier else {}
     heading("Class", "AP, nine boxes", "AP, all boxes", "F1, nine / all", "Training, s, nine / all")
     means = []
     for name in CLASSES:
