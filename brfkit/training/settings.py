@@ -55,7 +55,8 @@ class ScanOptions:
     levels_per_octave: int = option(4, "Pyramid levels for each doubling of size.", 1, 24)
     overlap: float | Literal["auto"] = option(
         "auto",
-        "Above this IoU, a weaker detection is suppressed. Auto: 0.3, or more if objects overlap.",
+        "Above this IoU, a weaker detection is suppressed, or up to 0.5 after a verifier only "
+        "loses score. Auto: 0.3, or more if objects overlap.",
         0.05,
         1,
     )
