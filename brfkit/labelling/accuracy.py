@@ -8,6 +8,7 @@ from brfkit.labelling.proposals import Proposals
 from brfkit.labelling.shapes import ImageLabels, boxes_of
 
 JUDGED_IMAGES = 10
+"""Enough for a steady figure, and few enough that it follows the model as that improves."""
 
 
 class Tally(NamedTuple):

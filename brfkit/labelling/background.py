@@ -20,6 +20,7 @@ _LEAST_LOOK_AHEAD = 6
 _FULL_SPEC: dict[str, Any] = {}
 """Every option at its default."""
 _IDLE_SECONDS = 0.03
+"""Between checks for new labels: too short to notice, and long enough to cost nothing."""
 _OPENING_SECONDS = 0.7
 """The page has the interpreter to itself for this long, while it opens."""
 

@@ -25,7 +25,7 @@ _LEAST_SYMMETRY = 0.35
 So each quarter turn and mirror image is shown at least this often, against 1 for the original."""
 _THRESHOLD = 0.75
 """Networks that have seen few backgrounds are too sure of new ones. F1 was highest between 0.7 and
-0.8, and on the labelling page 0.5 took nearly three times the rejections."""
+0.8 with nine boxes, and at 0.5 most of the labelling page's actions were rejections."""
 
 
 def with_verifier(
