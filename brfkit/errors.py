@@ -16,6 +16,14 @@ class DataError(BrfkitError, ValueError):
     """Images or labels cannot be read, or cannot be trained on."""
 
 
+class NoSuchSplitError(DataError):
+    """The data set has no split of the name that was asked for."""
+
+
+class SeveralSplitsError(DataError):
+    """The source holds several data sets, and nothing says which one is meant."""
+
+
 class ModelError(BrfkitError, ValueError):
     """A model is damaged, or was written by a newer release."""
 

@@ -9,7 +9,7 @@ import attrs
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import read_dataset
-from brfkit.errors import DataError
+from brfkit.errors import DataError, NoSuchSplitError
 
 
 def read_joined(
@@ -38,13 +38,13 @@ def read_joined(
 
 
 def _read_each(paths: Sequence[Path], split: str | None, partial: bool) -> list[Dataset]:
-    parts, refusals = [], []
+    parts, without_split = [], 0
     for path in paths:
         try:
             parts.append(read_dataset(path, split, partial=partial))
-        except DataError as refusal:
-            refusals.append(refusal)
-            if "has no split" not in str(refusal) or len(refusals) == len(paths):
+        except NoSuchSplitError:
+            without_split += 1
+            if without_split == len(paths):
                 raise
             # Newly labelled images seldom come in splits.
             whole = read_dataset(path, partial=partial)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
 
-from brfkit.errors import DataError, suggest
+from brfkit.errors import NoSuchSplitError, SeveralSplitsError, suggest
 
 _SHORT_NAMES = {"training": "train", "valid": "val", "validation": "val", "testing": "test"}
 _USUAL_SPLITS = ("train", "val", "test")
@@ -32,9 +32,9 @@ def choose_split(names: Collection[str], split: str | None, source: Path) -> str
         )
     if not fitting:
         hint = suggest(split, names) if names else "It has no splits, so give none."
-        raise DataError(f"{source} has no split {split!r}. {hint}")
+        raise NoSuchSplitError(f"{source} has no split {split!r}. {hint}")
     if len(fitting) > 1:
-        raise DataError(
+        raise SeveralSplitsError(
             f"{source} holds several data sets: {', '.join(fitting)}. Choose one with --split."
         )
     return fitting[0]

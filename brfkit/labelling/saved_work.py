@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from brfkit.datasets.collector import Collector, NoLabelsError, unlabelled_note
@@ -11,7 +12,7 @@ from brfkit.datasets.documents import read_json
 from brfkit.datasets.layout import CORRECTIONS, written_path
 from brfkit.datasets.read import read_dataset
 from brfkit.datasets.splits import usual_splits_in
-from brfkit.errors import DataError
+from brfkit.errors import DataError, NoSuchSplitError, SeveralSplitsError
 from brfkit.labelling.folder import ImageFolder
 from brfkit.labelling.shapes import Edit, ImageLabels
 from brfkit.media.images import image_size
@@ -133,16 +134,12 @@ def _splits(root: Path) -> dict[str | None, Dataset]:
         return {None: read_dataset(root)}
     except NoLabelsError:
         return {}
-    except DataError as error:
-        if "holds several data sets" not in str(error):
-            raise
+    except SeveralSplitsError:
+        pass
     found: dict[str | None, Dataset] = {}
     for split in "train", "val", "test":
-        try:
+        with suppress(NoLabelsError, NoSuchSplitError):
             found[split] = read_dataset(root, split)
-        except DataError as error:
-            if not (isinstance(error, NoLabelsError) or "has no split" in str(error)):
-                raise
     if not found:
         raise DataError(f"{root} holds several data sets. Label the folder of one at a time.")
     return found
