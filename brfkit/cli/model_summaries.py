@@ -77,7 +77,9 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         remarks.append("mirror images do not count as this object.")
     if summary.get("turned"):
         remarks.append("quarter or half turns of it count as this object too.")
-    if summary["validation"].get("folds") == 0:
+    if "partial_images" in summary and "presumed" not in summary:
+        remarks.append("no image was held out. Evaluate on fully labelled ones for figures.")
+    elif summary["validation"].get("folds") == 0:
         remarks.append("one example leaves nothing to validate on.")
     elif "partial_images" in summary:
         remarks.append(

@@ -13,6 +13,7 @@ import numpy as np
 
 from brfkit.runtime.detector import Detector
 from brfkit.training.calibration.validation import pooled
+from brfkit.training.few_labels.partly_labelled import train_partly_labelled
 from brfkit.training.geometry import Geometry
 from brfkit.training.labels import TrainedLabel, train_label
 from brfkit.training.run import Run
@@ -99,6 +100,8 @@ def train_the_better(
     if not run.spec.verifier.takes_candidates:
         return cascades.chosen("the spec has none")
     if (fold := held_out_fold(run)) is None:
+        if trained := train_partly_labelled(run, headed):
+            return Choice(*trained, "it makes more of partly labelled objects that vary")
         return cascades.chosen(
             "it needs most objects in fully labelled images, two or more of them"
         )

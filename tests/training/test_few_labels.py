@@ -62,10 +62,12 @@ def test_one_example_is_enough_for_an_icon(examples):
     assert validation(detector)["recall"] is validation(detector)["precision"] is None
 
 
-def test_five_coins_find_all_twenty_four():
+@pytest.mark.parametrize(("verifier", "held_out"), [("convnet", 0), ("none", 5)])
+def test_five_coins_find_all_twenty_four(verifier, held_out):
     image = samples.coins()
     example = Example(image, image.shape, FIVE_COINS, ["coin"] * 5, partial=True)
-    detector = brfkit.train(Dataset.of([example]))
+    detector = brfkit.train(Dataset.of([example]), {"verifier": {"name": verifier}})
+    assert bool(detector.verification) == (verifier != "none")
     # The coins lie in four rows of six, and are brighter than the cloth.
     boxes = detector.detect(image).boxes
     columns, rows = centres(boxes).astype(int).T
@@ -73,7 +75,7 @@ def test_five_coins_find_all_twenty_four():
     assert ndimage.uniform_filter(image, 25)[rows, columns].min() > 110
     assert (iou(boxes, boxes) > 0.1).sum() == 24
     figures = validation(detector)
-    assert figures["objects"] == 5
+    assert figures["objects"] == held_out
     assert figures["precision"] is figures["ap"] is figures["false_alarms_per_megapixel"] is None
 
 

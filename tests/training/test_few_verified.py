@@ -59,6 +59,11 @@ def test_beside_whole_images_a_partial_one_offers_only_what_a_person_judged(dete
     assert iou(boxes, rejected).min() > 0.5
 
 
+def test_partial_labels_give_a_heading_at_any_angle():
+    data, spec = Dataset.of([keeping(CROWDS[0], 3)]), {"verifier": {"examples": 2000}}
+    assert brfkit.train(data, spec, any_angle=True).verification.orientation == "heading"
+
+
 def test_copies_crops_and_two_objects_are_left_to_cascades():
     varied = [keeping(each, 3) for each in CROWDS]
     assert suits_a_verifier(run_on(varied))

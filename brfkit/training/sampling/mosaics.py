@@ -14,7 +14,7 @@ import numpy as np
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.support.arrays import Rng
 from brfkit.training.geometry import Geometry
-from brfkit.training.sampling.scenes import Crop, Scene, Turned
+from brfkit.training.sampling.scenes import Crop, Scene
 from brfkit.training.sampling.warp import Pose, cut_patch
 
 _ROWS, _COLUMNS = 5, 4
@@ -29,7 +29,7 @@ _COUNTS = 40, 200
 
 def scenes_to_mine(scenes: Sequence[Scene], geometry: Geometry, rng: Rng) -> list[Scene]:
     """The scenes that are worth scanning alone, and mosaics of the crops and small negatives."""
-    whole = [s for s in scenes if not (isinstance(s, Crop | Turned) or _is_tile(s, geometry))]
+    whole = [s for s in scenes if not (isinstance(s, Crop) or _is_tile(s, geometry))]
     crops = [scene for scene in scenes if isinstance(scene, Crop) and len(scene.objects)]
     return whole + _mosaics(scenes, crops, geometry, rng)
 

@@ -79,7 +79,6 @@ def _cut(scenes: Sequence[Scene], job: Job, rng: Rng, limit: int, strength: floa
         chosen = np.sort(rng.choice(chosen, limit, replace=False))
     owners, boxes = owners[chosen // copies], boxes[chosen // copies]
     poses = _poses(boxes, (chosen % 2 == 1) & job.mirror, jitter, job, rng)
-    poses[:, 4] += np.array([scene.angle for scene in scenes])[owners]
     in_grey, seed = rng.random(len(boxes)) < GREY_SHARE, int(rng.integers(2**63))
     folds = np.array([scene.fold for scene in scenes])[owners]
     # If an object nearly fills its image, mirrored padding looks more real than a repeated edge.

@@ -34,7 +34,6 @@ class Scene:
     copies: how many of the images are near-duplicates of it, itself included.
     rejected: boxes that a person said hold no object. others: the objects of other classes.
     doubtful: boxes that may be unlabelled objects. Unlike ignore regions, their parts are mined.
-    angle: radians by which its objects are turned when they are cut out.
     """
 
     pyramid: Callable[[], Pyramid]
@@ -47,7 +46,6 @@ class Scene:
     rejected: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
     others: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
     doubtful: Floats = attrs.field(default=_NO_BOXES, kw_only=True)
-    angle: float = attrs.field(default=0.0, kw_only=True)
 
     @property
     def megapixels(self) -> float:
@@ -133,15 +131,6 @@ class PartialScene(Scene):
             "doubtful": doubtful,
         }
         return Scene(**attrs.asdict(self, recurse=False) | more)
-
-
-@attrs.frozen(eq=False)
-class Turned(Scene):
-    """Another scene's objects at an angle, with the boxes that they then have. Never scanned."""
-
-    @property
-    def background_megapixels(self) -> float:
-        return 0
 
 
 def boxes_of(example: Example, labels: Sequence[str]) -> tuple[Floats, Floats]:
