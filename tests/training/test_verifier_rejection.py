@@ -12,11 +12,12 @@ OBJECTS = np.add.outer(30.0 * np.arange(20), [0, 0, 20, 20])
 OBJECT_SCORES, CLUTTER_SCORES = np.linspace(50, 69, 20), np.linspace(0, 99, 100)
 
 
-def threshold_within(budget):
-    boxes = np.vstack([OBJECTS, [[900, 0, 920, 20]] * len(CLUTTER_SCORES)])
-    scores = np.append(OBJECT_SCORES, CLUTTER_SCORES)
-    candidates = Candidates(boxes, np.zeros(len(boxes), int), scores, np.ones(len(boxes)))
-    return least_score(candidates, {0: OBJECTS}, budget), scores
+def threshold_within(budget, images=1):
+    boxes = np.vstack([OBJECTS, [[900, 0, 920, 20]] * len(CLUTTER_SCORES)] * images)
+    scores = np.tile(np.append(OBJECT_SCORES, CLUTTER_SCORES), images)
+    owners = np.arange(len(boxes)) * images // len(boxes)
+    candidates = Candidates(boxes, owners, scores, np.ones(len(boxes)))
+    return least_score(candidates, dict.fromkeys(range(images), OBJECTS), budget), scores
 
 
 def cascade_of(restarts, floors):
@@ -26,8 +27,13 @@ def cascade_of(restarts, floors):
 
 
 def test_the_threshold_lies_a_little_below_the_faintest_object():
-    threshold, _ = threshold_within(Budget(1000, 0))
+    threshold, _ = threshold_within(Budget(1000, 0), images=12)
     assert 40 < threshold < OBJECT_SCORES.min() - 1
+
+
+def test_the_objects_of_one_image_hardly_raise_it():
+    threshold, _ = threshold_within(Budget(1000, 0))
+    assert threshold < OBJECT_SCORES.min() / 5
 
 
 @pytest.mark.parametrize(("budget", "allowed"), [(Budget(10, 0), 10), (Budget(5, 1), 25)])

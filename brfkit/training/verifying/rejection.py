@@ -16,6 +16,9 @@ _LOST_SHARE = 0.01
 _LEEWAY, _LEEWAY_OF_ONE = 0.15, 3.0
 """In standard deviations of n objects' scores, the threshold lies lower than those objects need by
 _LEEWAY + _LEEWAY_OF_ONE / sqrt(n): the fewer they are, the further new ones fall below them."""
+_TRUSTED_IMAGES = 10
+"""Objects in one image score alike, whatever those of another do. So with fewer images than this,
+the threshold rises only a like share of the way from the weakest candidate."""
 
 
 class Budget(NamedTuple):
@@ -41,6 +44,9 @@ def least_score(candidates: Candidates, objects: Mapping[int, Floats], budget: B
         return -np.inf
     leeway = np.std(best) * (_LEEWAY + _LEEWAY_OF_ONE / len(best) ** 0.5)
     needed = np.quantile(best, _LOST_SHARE, method="lower") - leeway
+    if len(images) < _TRUSTED_IMAGES:
+        weakest = min(candidates.scores.min(), needed)
+        needed = weakest + (needed - weakest) * len(images) / _TRUSTED_IMAGES
     allowed = budget.an_image * len(images) + budget.an_object * len(best)
     return float(max(needed, np.sort(candidates.scores)[-allowed:][0]))
 
