@@ -21,7 +21,8 @@ from brfkit.training.sampling.job import expected_megabytes
 from brfkit.training.verified import Verified, held_out_fold
 
 _GOOD_ENOUGH = 0.93
-"""Above this AP a verifier has too little left to gain."""
+"""Above this AP a verifier has too little left to gain, if each class has one shape. Several views
+are slow to scan and fit their boxes loosely, so for those a verifier is always tried."""
 _WORTH_A_VERIFIER = 0.01
 """A smaller gain in AP does not pay for a larger and slower model."""
 _NOISE = 0.3
@@ -112,10 +113,11 @@ def train_the_better(
     if sum(data.counts().values()) < _LEAST_OBJECTS:
         return cascades.chosen(f"it needs {_LEAST_OBJECTS} objects")
 
+    is_rigid = all(len(views) == 1 for views in geometries.values())
     while True:
         cascades.train_more()
         alone, objects = cascades.average_precision()
-        if alone >= _GOOD_ENOUGH and not cascades.waiting:
+        if is_rigid and alone >= _GOOD_ENOUGH and not cascades.waiting:
             return cascades.chosen(f"cascades alone reach an AP of {alone:.3f} on held-out images")
         if not cascades.waiting or alone < _GOOD_ENOUGH - _NOISE / objects**0.5:
             break

@@ -73,6 +73,13 @@ def test_a_verifier_is_kept_where_cascades_fall_short():
     assert detector.detect(np.zeros((50, 50), np.uint8)).angles is None
 
 
+def test_a_verifier_is_tried_for_several_views_however_well_they_do(monkeypatch):
+    monkeypatch.setattr("brfkit.training.choice._GOOD_ENOUGH", 0)
+    spec = brfkit.load_spec(SMALL, ["window.views=2", "verifier.examples=1000"])
+    reason = brfkit.train(bars(40, 0, outlined=False), spec).record["training"]["verifier"]
+    assert reason.startswith(("it adds", "it changed"))
+
+
 def test_classes_that_mirror_each_other_are_told_apart_at_the_stored_threshold():
     def arrows(seed):
         return generated_scenes(40, seed, labels=["left", "right"])
