@@ -12,7 +12,7 @@ SECTIONS = {
     "any-angle": ("data", "seeds"),
     "training": ("data", "tasks", "seeds", "traincascade"),
     "detection": ("data", "lbp", "plot"),
-    "exported": ("data",),
+    "exported": ("data", "sets"),
     "stock-cascades": ("data", "lbp"),
     "boundary-shift": ("data", "seeds"),
     "refining": ("data", "seeds"),

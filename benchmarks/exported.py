@@ -41,7 +41,7 @@ Timer = Callable[[Bytes], float]
 """The processor seconds that one image takes."""
 
 
-def run(root: Path) -> None:
+def run(root: Path, sets: Sequence[str]) -> None:
     task = tasks(root)["faces"]
     (test,) = task.tests
     images = [brfkit.read_image(example.image) for example in test.read()]
@@ -50,7 +50,7 @@ def run(root: Path) -> None:
         _faces(brfkit.train(task.read()), images, test.min_size, folder)
         _workspace(brfkit.train(task.read(), "fast"), folder)
         heading("Set", "Library against brfkit", "WebAssembly against brfkit", "Same detections")
-        for data in sorted((root / "wide").iterdir()):
+        for data in (root / "wide" / own for own in sets):
             tests = brfkit.read_dataset(data, "test")
             images = [brfkit.read_image(example.image) for example in tests]
             _varied(data.name, brfkit.train(brfkit.read_dataset(data, "train")), images, folder)
