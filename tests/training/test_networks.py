@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from brfkit.kernels.products import TERMS_A_WORD
 from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.float_network import CODE_CENTRE, CODE_UNIT, Block, FloatNetwork
-from brfkit.training.networks.products import Factor, Matrix, add_product
+from brfkit.training.networks.products import Factor, Matrix, add_product, refreshed
 from brfkit.training.networks.quantising import dequantised, quantised
 from tests.runtime.reference_verifier import run_layers
 
@@ -84,8 +84,8 @@ def test_a_product_is_numpys(rows):
         for shape in [(rows, 300), (300, 64), (rows, 64)]
     )
     expected = result + left @ right
-    factors = Factor(Matrix.of(left), 1), Factor(Matrix.of(right).transposed(), 64)
-    add_product(*(own.refresh() for own in factors), Matrix.of(result))
+    factors = Factor.of(Matrix.of(left), 1), Factor.of(Matrix.of(right).transposed(), 64)
+    add_product(*map(refreshed, factors), Matrix.of(result))
     np.testing.assert_array_equal(result, expected)
 
 

@@ -1,14 +1,16 @@
 """Running a float network forwards and backwards on a fixed number of samples."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from brfkit.kernels.jit import bare_kernel
+from brfkit.kernels.jit import bare_kernel, inlined
 from brfkit.kernels.products import WORD_LANES
-from brfkit.kernels.simd import load, splat, store, where
+from brfkit.kernels.simd import load, maximum, splat, store, where
 from brfkit.kernels.workspace import aligned_copy
 from brfkit.support.arrays import Array, Bytes
 from brfkit.training.networks.float_network import CODE_CENTRE, CODE_UNIT, FloatLayer, FloatNetwork
-from brfkit.training.networks.products import Factor, Matrix, add_product
+from brfkit.training.networks.products import Factor, Matrix, add_product, refreshed
 
 
 class Weights:
@@ -19,7 +21,7 @@ class Weights:
         self._matrices = [_as_matrix(layer.weights) for layer in network.layers]
         self._transposed = [aligned_copy(matrix.T) for matrix in self._matrices]
         self.forwards, self.backwards = (
-            [Factor(Matrix.of(matrix).transposed(), matrix.shape[1]) for matrix in matrices]
+            [Factor.of(Matrix.of(matrix).transposed(), matrix.shape[1]) for matrix in matrices]
             for matrices in (self._matrices, self._transposed)
         )
         for depth in range(len(network.layers)):
@@ -28,21 +30,37 @@ class Weights:
     def refresh(self, depth: int) -> None:
         """Call this when a layer's weights have changed."""
         self._transposed[depth][...] = self._matrices[depth].T
-        self.forwards[depth].refresh()
-        self.backwards[depth].refresh()
+        refreshed(self.forwards[depth])
+        refreshed(self.backwards[depth])
 
 
-class _Operands:
-    """The matrices of one layer, over its input and output maps and their gradients."""
+class _Operands(NamedTuple):
+    """The matrices of one layer, over its input and output maps and their gradients.
 
-    def __init__(self, layer: FloatLayer, maps: list[Array], gradients: list[Array]) -> None:
-        squares, self.square_gradients = _squares(maps[0], layer), _squares(gradients[0], layer)
+    squares: a row for each output place, with the input under it. incoming: the outputs' gradients.
+    """
+
+    outputs: Matrix
+    incoming: Matrix
+    square_gradients: Matrix
+    squares_by_channel: Factor
+    incoming_by_channel: Factor
+    squares_by_sample: Factor
+    incoming_by_sample: Factor
+
+    @classmethod
+    def of(cls, layer: FloatLayer, maps: list[Array], gradients: list[Array]) -> "_Operands":
         side = layer.side_after(maps[0].shape[1] - 2 * layer.padding)
-        self.outputs, self.incoming = _inside(maps[1], side), _inside(gradients[1], side)
-        self.squares_by_channel = Factor(squares, 1)
-        self.incoming_by_channel = Factor(self.incoming, 1)
-        self.squares_by_sample = Factor(squares.transposed(), maps[0].size // 2)
-        self.incoming_by_sample = Factor(self.incoming.transposed(), maps[1].size // 2)
+        squares, incoming = _squares(maps[0], layer), _inside(gradients[1], side)
+        return cls(
+            _inside(maps[1], side),
+            incoming,
+            _squares(gradients[0], layer),
+            Factor.of(squares, 1),
+            Factor.of(incoming, 1),
+            Factor.of(squares.transposed(), maps[0].size // 2),
+            Factor.of(incoming.transposed(), maps[1].size // 2),
+        )
 
 
 class Pass:
@@ -65,7 +83,7 @@ class Pass:
         self.maps[0][...] = -network.centre / network.spread
         self._map_gradients = list(map(aligned_copy, self.maps))
         self._operands = [
-            _Operands(layer, self.maps[depth:], self._map_gradients[depth:])
+            _Operands.of(layer, self.maps[depth:], self._map_gradients[depth:])
             for depth, layer in enumerate(layers)
         ]
         self._codes = np.ones((count, 3), dtype)
@@ -79,18 +97,12 @@ class Pass:
         )
         lines = self.maps[0].reshape(*self.maps[0].shape[:2], -1)
         _normalise(inputs.reshape(len(inputs), network.side, -1), centre, factor, lines)
-        for depth, layer in enumerate(network.layers):
-            outputs, squares = (
-                self._operands[depth].outputs,
-                self._operands[depth].squares_by_channel,
-            )
-            if len(outputs.rows) == len(inputs):
-                self.maps[depth + 1][:, 0, 0] = self._codes @ layer.bias
-            else:
-                _fill_rows(outputs.values, outputs.rows, layer.bias[0])
-            add_product(squares.refresh(), self._weights.forwards[depth].words, outputs)
-            if depth + 1 < len(network.layers):
-                np.maximum(outputs.values, 0, out=outputs.values)
+        for depth, (layer, own) in enumerate(zip(network.layers, self._operands, strict=True)):
+            is_dense = len(own.outputs.rows) == len(inputs)
+            biases = self._codes @ layer.bias if is_dense else layer.bias[:1]
+            is_hidden = depth + 1 < len(network.layers)
+            weights = self._weights.forwards[depth].words
+            _forward(own.squares_by_channel, weights, biases, is_hidden, own.outputs)
         return self.maps[-1][:, 0, 0, : network.outputs]
 
     def backward(self, output_gradients: Array, gradients: list[Array]) -> None:
@@ -99,22 +111,12 @@ class Pass:
         self._map_gradients[-1][:, 0, 0, : self._network.outputs] = output_gradients
         for depth in reversed(range(len(self._network.layers))):
             weights, bias = gradients[2 * depth : 2 * depth + 2]
-            own = self._operands[depth]
-            outputs, incoming = own.outputs, own.incoming
-            weights[...] = bias[...] = 0
-            if depth + 1 < len(self._network.layers):
-                _through_relu(incoming.values, outputs.values, outputs.rows, bias[0])
-            if len(outputs.rows) == len(self._codes):
+            own, backwards = self._operands[depth], self._weights.backwards[depth].words
+            is_hidden, by_weight = depth + 1 < len(self._operands), Matrix.of(_as_matrix(weights))
+            bias[...] = 0
+            _backward(own, backwards, depth > 0, is_hidden, by_weight, bias[0])
+            if len(own.outputs.rows) == len(self._codes):
                 bias[...] = self._codes.T @ self._map_gradients[depth + 1][:, 0, 0]
-            add_product(
-                own.squares_by_sample.refresh(),
-                own.incoming_by_sample.refresh(),
-                Matrix.of(_as_matrix(weights)),
-            )
-            if depth:
-                self._map_gradients[depth][...] = 0
-                backwards = self._weights.backwards[depth].words
-                add_product(own.incoming_by_channel.refresh(), backwards, own.square_gradients)
 
 
 def _as_matrix(weights: Array) -> Array:
@@ -149,10 +151,48 @@ def _normalise(inputs: Bytes, centre: Array, factor: Array, lines: Array) -> Non
 
 
 @bare_kernel
-def _fill_rows(values: Array, rows: Array, bias: Array) -> None:
-    for row in rows:
+def _forward(
+    squares: Factor, weights: Matrix, biases: Array, is_hidden: bool, outputs: Matrix
+) -> None:
+    """One layer, in one call so that other threads have the GIL meanwhile.
+
+    biases: a row for all the outputs' rows, or one for each.
+    """
+    values = outputs.values
+    for index, row in enumerate(outputs.rows):
+        bias = biases[min(index, len(biases) - 1)]
         for channel in range(0, len(bias), WORD_LANES):
             store(values, row + channel, load(bias, channel, WORD_LANES))
+    add_product(refreshed(squares), weights, outputs)
+    for row in outputs.rows[: is_hidden * len(outputs.rows)]:
+        for place in range(row, row + len(outputs.columns), WORD_LANES):
+            store(values, place, maximum(load(values, place, WORD_LANES), 0))
+
+
+@bare_kernel
+def _backward(
+    own: _Operands,
+    weights: Matrix,
+    passes_on: bool,
+    is_hidden: bool,
+    weight_gradients: Matrix,
+    bias_gradients: Array,
+) -> None:
+    """One layer's gradients: of its parameters and, if it `passes_on`, of its input."""
+    if is_hidden:
+        _through_relu(own.incoming.values, own.outputs.values, own.outputs.rows, bias_gradients)
+    _clear(weight_gradients.values)
+    squares, incoming = refreshed(own.squares_by_sample), refreshed(own.incoming_by_sample)
+    add_product(squares, incoming, weight_gradients)
+    if passes_on:
+        _clear(own.square_gradients.values)
+        add_product(refreshed(own.incoming_by_channel), weights, own.square_gradients)
+
+
+@inlined
+def _clear(values: Array) -> None:
+    for place in range(len(values)):
+        values[place] = 0
 
 
 @bare_kernel

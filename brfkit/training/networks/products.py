@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brfkit.kernels.jit import bare_kernel, inlined
+from brfkit.kernels.jit import bare_kernel, inlined, jitable
 from brfkit.kernels.products import TERMS_A_WORD, WORD_LANES, multiply_add
 from brfkit.kernels.simd import load, splat, store
 from brfkit.kernels.workspace import aligned_copy
@@ -40,32 +40,47 @@ class Matrix(NamedTuple):
         return Matrix(self.values, self.columns, self.rows)
 
 
-class Factor:
+class Factor(NamedTuple):
     """A matrix as this processor multiplies it fastest, with a column for each term of the sums.
 
-    Where it has bfloat16 instructions, which are twice as fast, that is a rounded copy with two
+    Where it has bfloat16 instructions, which are twice as fast, `words` is a rounded copy with two
     terms in each word. Those are the values that lie `distance` apart in the array.
+    value_bits, word_bits: the array and the copy, as uint32.
     """
 
-    def __init__(self, matrix: Matrix, distance: int) -> None:
-        self._values, self._distance, self.words = matrix.values, distance, matrix
+    words: Matrix
+    distance: int
+    value_bits: Array
+    word_bits: Array
+
+    @classmethod
+    def of(cls, matrix: Matrix, distance: int) -> "Factor":
+        words = matrix
         if TERMS_A_WORD == 2:
             firsts = matrix.columns[matrix.columns // distance % 2 == 0]
             rows, columns = (
                 at // (2 * distance) * distance + at % distance for at in (matrix.rows, firsts)
             )
-            self.words = Matrix(aligned_copy(matrix.values[::2]), rows, columns)
-
-    def refresh(self) -> Matrix:
-        """`words`, with the values that the array has now."""
-        if TERMS_A_WORD == 2:
-            _pair(self._values.view(np.uint32), self._distance, self.words.values.view(np.uint32))
-        return self.words
+            words = Matrix(aligned_copy(matrix.values[::2]), rows, columns)
+        return cls(words, distance, matrix.values.view(np.uint32), words.values.view(np.uint32))
 
 
+@jitable
+def refreshed(factor: Factor) -> Matrix:
+    """Its `words`, with the values that the array has now."""
+    if TERMS_A_WORD == 2:
+        _pair(factor.value_bits, factor.distance, factor.word_bits)
+    return factor.words
+
+
+@jitable
 def add_product(left: Matrix, right: Matrix, result: Matrix) -> None:
     """result += left @ right.T, for the `words` of two factors."""
-    _add_product(*left, *right, *result)
+    _add_product(
+        left.values, left.rows, left.columns,
+        right.values, right.rows, right.columns,
+        result.values, result.rows, result.columns,
+    )  # fmt: skip
 
 
 @inlined
