@@ -55,6 +55,19 @@ def proposing_spec(spec: Spec) -> Spec:
     return load_spec(spec, overrides)
 
 
+def proposing_run(run: Run) -> Run:
+    """The run with `proposing_spec`, and that spec's levels."""
+    spec = proposing_spec(run.spec)
+    scan = attrs.evolve(run.scan, levels_per_octave=spec.scan.levels_per_octave)
+    return attrs.evolve(run, spec=spec, scan=scan)
+
+
+def angles_to_learn(data: Dataset, headed: bool) -> tuple[set[str], Orientation]:
+    """The labels whose outlines tell their angle, and the kind of angle that the model gives."""
+    turned = {label for label in data.labels if headed or data.has_angles(label)}
+    return turned, "heading" if headed else "axis" if turned else "none"
+
+
 def proposing_geometries(data: Dataset, spec: Spec) -> list[Geometry]:
     return choose_geometries(data, data.labels, proposing_spec(spec), coarse=True)
 
@@ -72,9 +85,8 @@ class Verified:
     @classmethod
     def train(cls, run: Run, geometries: Sequence[Geometry], fold: int, headed: bool) -> "Verified":
         """headed: as for `Truths.of`."""
-        data, spec = run.store.data, proposing_spec(run.spec)
-        scan = attrs.evolve(run.scan, levels_per_octave=spec.scan.levels_per_octave)
-        run = attrs.evolve(run, spec=spec, scan=scan)
+        run = proposing_run(run)
+        data, spec, scan = run.store.data, run.spec, run.scan
         scenes = [scene for scene in run.scenes(data.labels) if scene.fold != fold]
         jobs = [
             attrs.evolve(job, effort=PROPOSING_EFFORT)
@@ -82,8 +94,7 @@ class Verified:
         ]
         views = tuple(trained.view for trained in fit_views(run, None, jobs, scenes))
 
-        turned = {label for label in data.labels if headed or data.has_angles(label)}
-        orientation: Orientation = "heading" if headed else "axis" if turned else "none"
+        turned, orientation = angles_to_learn(data, headed)
         whole, in_fold = np.array(list(map(is_whole, data))), np.equal(run.folds, fold)
         held_out = np.flatnonzero(whole & in_fold)
         proposer = Proposer(run.store, data.labels, views, scan, orientation, held_out, run.workers)

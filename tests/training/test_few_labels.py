@@ -12,16 +12,9 @@ from brfkit.support.boxes import best_similarity, centres, iou
 from brfkit.support.progress import Progress
 from brfkit.testing import generated_scenes
 from brfkit.training.few_labels.completion import estimate_unlabelled
+from docs.make_picture import FIVE_COINS
 from tests.helpers import QUICK
 from tests.training.icons import icon_crop, screens
-
-FIVE_COINS = [
-    [305, 16, 365, 72],
-    [81, 39, 120, 74],
-    [317, 106, 356, 145],
-    [251, 172, 297, 217],
-    [276, 239, 326, 289],
-]
 
 
 class Notes(Progress):

@@ -9,13 +9,13 @@ import attrs
 import numpy as np
 
 from brfkit.model.calibration import Calibration
-from brfkit.model.verification import Network, Orientation
+from brfkit.model.verification import Network
 from brfkit.runtime.detector import Detector
 from brfkit.training.few_labels.proposing import lenient_views, scarcity, within_budget
 from brfkit.training.few_labels.short_task import ShortTask
 from brfkit.training.few_labels.unlabelled import WaryProposer
 from brfkit.training.run import Run
-from brfkit.training.verified import checked, proposing_spec
+from brfkit.training.verified import angles_to_learn, checked, proposing_run
 from brfkit.training.verifying.crops import CropSource
 from brfkit.training.verifying.proposer import Proposer
 from brfkit.training.verifying.symmetries import IS_MIRRORED
@@ -36,11 +36,10 @@ def with_verifier(
     effort: as for `ShortTask`. headed: as for `Truths.of`.
     earlier: a detector whose networks go on learning, if they suit these labels and channels.
     """
-    data, spec = run.store.data, proposing_spec(run.spec)
-    scan = attrs.evolve(run.scan, levels_per_octave=spec.scan.levels_per_octave)
-    run, scenes = attrs.evolve(run, spec=spec, scan=scan), run.scenes(data.labels)
-    turned = {label for label in data.labels if headed or data.has_angles(label)}
-    orientation: Orientation = "heading" if headed else "axis" if turned else "none"
+    run = proposing_run(run)
+    data, spec, scan = run.store.data, run.spec, run.scan
+    scenes = run.scenes(data.labels)
+    turned, orientation = angles_to_learn(data, headed)
     images, views = np.arange(len(data)), lenient_views(run, scenes)
     parts = run.store, data.labels, views, scan, orientation, images[:0], run.workers
     views = within_budget(Proposer(*parts), scenes)
