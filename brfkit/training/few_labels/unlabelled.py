@@ -18,7 +18,7 @@ from brfkit.support.boxes import best_similarity, iou, sides
 from brfkit.support.parallel import ordered_map
 from brfkit.training.sampling.scenes import PartialScene, Scene
 from brfkit.training.verifying.crops import Candidates
-from brfkit.training.verifying.proposer import Proposer
+from brfkit.training.verifying.proposer import Proposer, weight_for_mistakes
 from brfkit.training.verifying.rejection import Budget
 from brfkit.training.verifying.targets import NEAR_MISS
 
@@ -27,9 +27,6 @@ _SURE_SCORE = 1.4
 unlabelled objects. Later ones give it to more and more, so the count is taken once."""
 _WITHHELD = 1.3
 """So many times that count are withheld, since some of the best detections are false."""
-_SHARE_A_REJECTION, _MOST_REJECTED = 0.01, 0.15
-"""Of the candidates that are shown, the share that are boxes which a person rejected, for each
-such box and at most: enough to be learnt, without crowding out the other negatives."""
 
 
 @attrs.frozen(eq=False, kw_only=True)
@@ -58,12 +55,11 @@ class WaryProposer(Proposer):
         rejected = [self.scenes[image].rejected for image in images]
         rejected = [boxes[(sides(boxes) > 0).all(axis=1)] for boxes in rejected]
         count = sum(map(len, rejected))
-        share = min(_SHARE_A_REJECTION, _MOST_REJECTED / max(count, 1))
         fields = (
             np.vstack([found.boxes, *rejected]),
             np.append(found.images, np.repeat(images, [len(own) for own in rejected])),
             np.append(found.scores, np.zeros(count)),
-            np.append(weights, np.full(count, share * max(weights.sum(), 1))),
+            np.append(weights, np.full(count, weight_for_mistakes(count, weights) / max(count, 1))),
         )
         return Candidates(*(own[fields[-1] > 0] for own in fields))
 

@@ -16,12 +16,10 @@ from brfkit.training.refining.counting import is_known_background
 from brfkit.training.run import Run
 from brfkit.training.verified import checked
 from brfkit.training.verifying.crops import Candidates, CropSource
-from brfkit.training.verifying.proposer import Proposer
+from brfkit.training.verifying.proposer import Proposer, weight_for_mistakes
 from brfkit.training.verifying.targets import NEAR_MISS
 from brfkit.training.verifying.task import VerifierTask
 
-_SHARE_AN_ALARM, _MOST_SHARE = 0.01, 0.15
-"""Of the candidates that are shown, the share that lie on the new images' false alarms."""
 _VALIDATED_IMAGES = 50
 """An AP on images that were learnt says little, so little time is spent on it."""
 
@@ -92,8 +90,8 @@ class _RefiningProposer(Proposer):
                 weights[rows] *= on_object | is_known_background(example, boxes)
         stress *= weights
         if stress.any():
-            share = min(_SHARE_AN_ALARM * sum(map(len, self.alarms.values())), _MOST_SHARE)
-            weights += stress * share / (1 - share) * weights.sum() / stress.sum()
+            added = weight_for_mistakes(sum(map(len, self.alarms.values())), weights)
+            weights += added * stress / stress.sum()
         fields = _fields(attrs.evolve(joined, weights=weights))
         return Candidates(*(own[weights > 0] for own in fields))
 

@@ -17,7 +17,7 @@ from brfkit.runtime.outcomes import boxes_of
 from brfkit.runtime.pipeline import SEARCH
 from brfkit.runtime.pyramid import Pyramid
 from brfkit.runtime.thinning import thinned
-from brfkit.support.arrays import Array
+from brfkit.support.arrays import Array, Floats
 from brfkit.support.parallel import ordered_map
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.scenes import boxes_of as labelled_boxes
@@ -41,6 +41,15 @@ _EASY_WEIGHT = 0.05
 """A candidate is shown in proportion to this plus the chance that earlier looks gave it."""
 _MINED_MEGAPIXELS = 100
 """Candidates are sought in about this much of the images, which bounds the time on large sets."""
+_SHARE_A_MISTAKE, _MOST_FOR_MISTAKES = 0.01, 0.15
+"""Of the candidates that are shown, the share that each known false alarm gets, and that all of
+them get at most: enough to be learnt, without crowding out the other negatives."""
+
+
+def weight_for_mistakes(count: int, weights: Floats) -> float:
+    """The total to add to the candidates' `weights`, spread over `count` known false alarms."""
+    share = min(_SHARE_A_MISTAKE * count, _MOST_FOR_MISTAKES)
+    return share / (1 - share) * max(float(weights.sum()), 1)
 
 
 @attrs.frozen(eq=False)
