@@ -1,7 +1,7 @@
 """Every command, reader and export on a small job, and on jobs that are large in one way each.
 
-Figures are seconds of processor time on one thread. `python -m benchmarks.sweep PART...` runs some
-of the parts.
+Figures are seconds of processor time on one thread. `python -m benchmarks.sweep PART...` runs only
+those of `PARTS`.
 """
 
 import io
@@ -20,6 +20,7 @@ import numpy as np
 import brfkit
 from benchmarks.measuring import heading, row
 from benchmarks.opencv_peer import stock_file
+from benchmarks.sweep_combinations import combinations
 from benchmarks.sweep_data import JOBS, Job, write_every_format, write_job
 from brfkit.cli import main
 from brfkit.cli.formats import ROW_LAYOUTS
@@ -143,6 +144,7 @@ PARTS: dict[str, Callable[[], None]] = {
     "readers": _readers,
     "runtimes": _runtimes,
     "start-up": _start_up,
+    "combinations": combinations,
 }
 
 if __name__ == "__main__":

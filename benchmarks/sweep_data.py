@@ -33,9 +33,9 @@ class Job(NamedTuple):
             f"Images: {self.images:,} of {self.size[1]} x {self.size[0]}; classes: {self.classes}"
         )
 
-    def scenes(self) -> brfkit.Dataset:
-        """Each class is a framed pattern of 4 x 4 black and white squares."""
-        rng, scenes = np.random.default_rng(0), generated_scenes(self.images, size=self.size)
+    def scenes(self, seed: int = 0) -> brfkit.Dataset:
+        """Each class is a framed pattern of 4 x 4 black and white squares, whatever the seed."""
+        rng, scenes = np.random.default_rng(0), generated_scenes(self.images, seed, size=self.size)
         patterns = rng.integers(0, 2, (self.classes, 4, 4), np.uint8) * 200 + 30
         images, boxes, labels = [], [], []
         for index, scene in enumerate(scenes):
