@@ -1,35 +1,27 @@
 """The least change to a cascade that takes its false positives below the operating point.
 
-Table 2 boosts each stage afresh, which moves every window's raw score and loses unfamiliar
-objects. This lowers the sum of two costs instead: the mean squared change in the raw scores of
-some samples, called anchors, and a logistic cost on each false positive that is reported or nearly.
+Chin and Suter's Table 2 boosts each stage afresh, which moves every window's raw score and loses
+unfamiliar objects. This lowers the sum of two costs instead: the mean squared change in the raw
+scores of some samples, called anchors, and a logistic cost on each false positive that is above or
+near the operating point.
 """
-
-from collections.abc import Iterator
 
 import attrs
 import numpy as np
 
 from brfkit.bootstrap.refitting import refit
-from brfkit.plugin import (
-    Cascade,
-    Floats,
-    Samples,
-    Split,
-    Task,
-    Trainer,
-    WeakLearner,
-    sum_reached_by,
-)
+from brfkit.bootstrap.rejection_thresholds import keeping_positives
+from brfkit.plugin import Cascade, Floats, Samples, Split, Task, Trainer
 
 _SWEEPS = 3
+"""Times that each weak learner is refitted."""
 _SOFTNESS = 0.06
 """The width of the logistic cost's bend, in standard deviations of the positives' raw scores."""
 _LEAST_CURVATURE = 0.25
 """Far above the operating point the cost is straight, and a parabola as flat would overshoot."""
 _EARLY_SHARE = 0.3
-"""These weak learners set the cost of a scan, so they are left alone. What passes them gives the
-negative anchors."""
+"""This first share of the weak learners sets the cost of a scan, so it is left alone. The
+background windows that pass it are the negative anchors."""
 _MOST_SHIFTED = 256
 """More weak learners would have the freedom to hold the anchors while other windows drift."""
 
@@ -81,21 +73,8 @@ def anchored_shift(
         leaves = task.leaves(len(probes))
         changes += refit(samples.responses(probes), thresholds, table, leaves, slopes, weights)
         learners[index] = attrs.evolve(old, split=Split(probes, thresholds), table=table)
-    return Cascade.of(_with_floors_kept(task.positives, originals, learners))
+    return Cascade.of(keeping_positives(task.positives, originals, learners))
 
 
 def _logistic(values: Floats) -> Floats:
     return np.asarray((1 + np.tanh(values / 2)) / 2)
-
-
-def _with_floors_kept(
-    positives: Samples, old: list[WeakLearner], new: list[WeakLearner]
-) -> Iterator[WeakLearner]:
-    """The new weak learners, with rejection thresholds that pass as many positives as before."""
-    sums = np.zeros((2, len(positives)))
-    for was, now in zip(old, new, strict=True):
-        sums *= not was.restart
-        scores = positives.totals([was])
-        sums += scores, scores if now is was else positives.totals([now])
-        before, after = (sums >= was.floor).mean(axis=1)
-        yield now if after >= before else attrs.evolve(now, floor=sum_reached_by(sums[1], before))

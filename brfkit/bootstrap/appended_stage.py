@@ -1,10 +1,11 @@
 """Bootstrapping by adding to the end of the cascade, as in section 2.1 of Chin and Suter."""
 
-from itertools import islice
+from collections.abc import Sequence
 
 import attrs
 import numpy as np
 
+from brfkit.bootstrap.rejection_thresholds import keeping_positives
 from brfkit.plugin import Bootstrap, Cascade, Samples, Trainer, WeakLearner, option
 
 
@@ -33,15 +34,25 @@ class AppendedStage(Bootstrap):
             if not len(mistakes):
                 break
             if trainer.cut is not None:
-                # Against the new images alone, a stage would favour all that is in the old ones.
+                # In refining those are from the new images only. A stage trained on them alone
+                # would learn to pass the old images' backgrounds.
                 mistakes = Samples.join([mistakes, trainer.mine(cascade).negatives])
             survivors = trainer.positives.select(trainer.positives.survive(cascade))
             extended = trainer.spec.booster.extend(trainer.task(survivors, mistakes), cascade)
-            added = islice(extended, len(cascade), None)
-            cascade = Cascade.of([*cascade, *(_scaled(learner, weight) for learner in added)])
+            added = list(extended)[len(cascade) :]
+            cascade = Cascade.of([*cascade, *scaled_stages(added, weight, survivors)])
         return cascade
 
 
-def _scaled(learner: WeakLearner, factor: float) -> WeakLearner:
-    table = np.rint(learner.table * factor).astype(np.int8)
-    return attrs.evolve(learner, table=table, floor=learner.floor * factor)
+def scaled_stages(
+    learners: Sequence[WeakLearner], factor: float, positives: Samples
+) -> list[WeakLearner]:
+    """With scores and rejection thresholds times `factor`, and as many positives passing."""
+    scaled = [
+        attrs.evolve(
+            own, table=np.rint(own.table * factor).astype(np.int8), floor=own.floor * factor
+        )
+        for own in learners
+    ]
+    # Rounding the tables can take a sum that was on its threshold to just below it.
+    return list(keeping_positives(positives, learners, scaled))

@@ -8,6 +8,7 @@ _STEPS, _STEP = 16, 1 / 16
 """A threshold moves by up to this many steps, each in standard deviations of its responses."""
 _EDGES = 2 * _STEPS + 1
 _ENOUGH_FOR_A_SPREAD = 1000
+"""That standard deviation is taken from at most this many samples."""
 _INERTIA = 0.02
 """The weight of a code's old score, which holds the leaves that few samples reach."""
 _RELUCTANCE = 1e-6

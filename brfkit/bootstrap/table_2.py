@@ -57,26 +57,26 @@ def shift_stage(
             old = stage[index] if index < len(stage) else None
             split = _shifted(boosting, old, in_b, as_printed) if old else boosting.next_split()
             table = boosting.add(split)
-            floor = booster.floor(boosting, detection_rate, False)
-            last_floor = booster.floor(boosting, detection_rate, True)
-            shifted.append(WeakLearner(split, table, floor, restart=not shifted))
+            rejection_threshold = booster.floor(boosting, detection_rate, False)
+            stage_threshold = booster.floor(boosting, detection_rate, True)
+            shifted.append(WeakLearner(split, table, rejection_threshold, restart=not shifted))
             # Step 6. The detection rate is met already, so only false positives can be worse.
-            wrong = passing & (boosting.negative_sums >= last_floor)
+            wrong = passing & (boosting.negative_sums >= stage_threshold)
             if index + 1 >= len(stage) and wrong.sum() <= false_positives:
                 break
-            passing &= boosting.negative_sums >= floor
-    return [*shifted[:-1], attrs.evolve(shifted[-1], floor=last_floor)]
+            passing &= boosting.negative_sums >= rejection_threshold
+    return [*shifted[:-1], attrs.evolve(shifted[-1], floor=stage_threshold)]
 
 
 def _shifted(boosting: Boosting, old: WeakLearner, in_b: Array, as_printed: bool) -> Split:
     """Steps 5b to 5g: the split with new thresholds, if that errs less than the old one."""
     new = _best_thresholds(boosting, old.split)
     old_codes = boosting.samples.codes(old.split)
-    judged = np.ones(len(in_b), bool)
-    if as_printed:
-        judged = ~in_b | (old.table[old_codes] < 0)
+    every = np.ones(len(in_b), bool)
+    # As printed, the old error counts S and only those of B that the old split already rejects.
+    judged = ~in_b | (old.table[old_codes] < 0) if as_printed else every
     old_error = _error(boosting, old_codes, len(old.table), judged)
-    new_error = _error(boosting, boosting.samples.codes(new), len(old.table), judged | True)
+    new_error = _error(boosting, boosting.samples.codes(new), len(old.table), every)
     return new if new_error < old_error else old.split
 
 

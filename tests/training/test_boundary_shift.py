@@ -7,6 +7,7 @@ import pytest
 
 from brfkit.boosters.discrete_cascade import DiscreteCascade
 from brfkit.bootstrap.anchored_shift import anchored_shift
+from brfkit.bootstrap.appended_stage import scaled_stages
 from brfkit.bootstrap.refitting import refit
 from brfkit.bootstrap.table_2 import shift_stage
 from brfkit.plugin import Cascade, Split, WeakLearner
@@ -118,7 +119,7 @@ def test_an_anchored_shift_moves_a_boundary_past_the_mistakes_and_nothing_else()
         np.testing.assert_array_equal(anchors.totals(new), anchors.totals(old))
 
 
-def test_an_anchored_shift_spares_the_objects_at_each_floor():
+def test_an_anchored_shift_spares_the_objects_at_each_rejection_threshold():
     rng = np.random.default_rng(0)
     positives, negatives, mistakes = (rng.normal(mean, 25, (300, 12)) for mean in (140, 110, 132))
     task = task_of(positives, negatives, DiscreteCascade())
@@ -133,3 +134,14 @@ def test_an_anchored_shift_spares_the_objects_at_each_floor():
                 (task.positives.totals(own[:count]) >= own[count - 1].floor).sum() for own in stages
             )
             assert after >= before
+
+
+@pytest.mark.parametrize("vote", range(20, 28))
+def test_weighting_an_appended_stage_loses_no_object_to_rounding(vote):
+    # The second object ends exactly on the stage's threshold, as many do under discrete votes.
+    positives = points([[200, 200], [10, 200]])
+    stage = [stump(0, 50, vote, -math.inf, True), stump(1, 50, 5, 5 - vote)]
+    assert positives.survive(stage).all()
+    halved = scaled_stages(stage, 0.5, positives)
+    assert positives.survive(halved).all()
+    assert not points([[10, 10]]).survive(halved).any()
