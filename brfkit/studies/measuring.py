@@ -1,17 +1,19 @@
 """One detector on one test set: its accuracy, its curves and the cost of its scan."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.evaluation.curve import Curve
-from brfkit.evaluation.evaluate import Evaluation, measure
+from brfkit.evaluation.evaluate import measure
 from brfkit.evaluation.matching import uiuc_similarity
 from brfkit.evaluation.timing import timed_detections
+from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
+from brfkit.runtime.outcomes import detections_of
 from brfkit.studies.tables import Rule
 from brfkit.support.arrays import Bytes, Floats
 from brfkit.support.boxes import Similarity, iou
@@ -19,9 +21,6 @@ from brfkit.support.boxes import Similarity, iou
 RECALLS = np.linspace(0, 1, 201)
 FALSE_ALARM_RATES = np.logspace(-3, 1, 81)
 """Curves are read at these recalls and false positives an image, so that they can be averaged."""
-
-_REPEATS = 2
-"""Each image is scanned twice and the quicker time counts, which leaves out any compilation."""
 
 
 @attrs.frozen
@@ -44,21 +43,12 @@ class Protocol:
         return f"{rule}, sizes {sizes} px" if sizes else rule
 
 
-@attrs.frozen(eq=False)
-class Measurement:
-    evaluation: Evaluation
-    scan_ms: float
-    lookups_per_window: float
+class Scans(NamedTuple):
+    """found: each image's detections at threshold 0. milliseconds: an image, on one thread."""
 
-    def to_dict(self) -> dict[str, Any]:
-        evaluation = self.evaluation
-        costs = {"scan_ms": self.scan_ms, "lookups_per_window": self.lookups_per_window}
-        return {
-            "figures": {name: getattr(evaluation.overall, name) for name in evaluation.figures}
-            | costs,
-            "classes": evaluation.to_dict()["classes"],
-            "curves": sampled_curves(evaluation.curves.values(), evaluation.images),
-        }
+    found: list[Detections]
+    milliseconds: float
+    lookups_per_window: float
 
 
 def measure_detector(
@@ -67,27 +57,30 @@ def measure_detector(
     protocol: Protocol,
     thresholds: dict[str, float],
     names: dict[str, str],
-) -> Measurement:
-    """`thresholds` and `names` are as for `measure`. Scans take one thread."""
-    sizes = protocol.min_size, protocol.max_size
-    _, lookups = scan_costs(detector, data, protocol)
-    found, seconds = timed_detections(
-        lambda image: detector.detect(image, 0, *sizes, threads=1), data, _REPEATS, detector.tones
-    )
-    evaluation = measure(found, data, thresholds, protocol.iou, protocol.similarity, names)
-    return Measurement(evaluation, 1000 * seconds, lookups)
+) -> dict[str, Any]:
+    """Its `figures`, `classes` and `curves`. `thresholds` and `names` are as for `measure`."""
+    scans = timed_scans(detector, data, protocol)
+    evaluation = measure(scans.found, data, thresholds, protocol.iou, protocol.similarity, names)
+    figures = {name: getattr(evaluation.overall, name) for name in evaluation.figures}
+    costs = {"scan_ms": scans.milliseconds, "lookups_per_window": scans.lookups_per_window}
+    return {
+        "figures": figures | costs,
+        "classes": evaluation.to_dict()["classes"],
+        "curves": sampled_curves(evaluation.curves.values(), evaluation.images),
+    }
 
 
-def scan_costs(detector: Detector, data: Dataset, protocol: Protocol) -> tuple[float, float]:
-    """Milliseconds an image on one thread, and look-ups a window."""
+def timed_scans(detector: Detector, data: Dataset, protocol: Protocol) -> Scans:
+    """One scan of each image gives its detections, its time and its look-ups."""
+    steps, sizes = detector.runner.steps, (protocol.min_size, protocol.max_size)
 
-    def count(image: Bytes) -> tuple[int, int]:
-        found = detector.find(image, protocol.min_size, protocol.max_size, threads=1)
-        return found.windows, found.lookups
+    def scan(image: Bytes) -> tuple[Detections, int, int]:
+        outcome = detector.run_steps(image, steps, *sizes, threads=1)
+        return detections_of(outcome, detector, (0, 0)), outcome.windows, outcome.lookups
 
-    counts, seconds = timed_detections(count, data, tones=detector.tones)
-    windows, lookups = np.reshape(counts, (-1, 2)).sum(axis=0).tolist()
-    return 1000 * seconds, lookups / max(windows, 1)
+    results, seconds = timed_detections(scan, data, tones=detector.tones)
+    found, windows, lookups = zip(*results, strict=True)
+    return Scans(list(found), 1000 * seconds, sum(lookups) / max(sum(windows), 1))
 
 
 def sampled_curves(curves: Iterable[Curve], images: int) -> dict[str, list[float]]:

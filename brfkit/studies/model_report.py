@@ -10,7 +10,7 @@ from brfkit.datasets.read import PathLike
 from brfkit.evaluation.evaluate import Evaluation, examine
 from brfkit.runtime.detector import Detector
 from brfkit.studies import plots
-from brfkit.studies.measuring import Protocol, sampled_curves, scan_costs
+from brfkit.studies.measuring import Protocol, sampled_curves, timed_scans
 from brfkit.studies.mistakes import mistakes
 from brfkit.studies.pages import render
 from brfkit.support.files import check_writable, write_atomically
@@ -44,7 +44,7 @@ def write_report(
     )
     protocol = Protocol(min_size, max_size, iou=iou)
     timed = attrs.evolve(data, examples=data.examples[:: math.ceil(len(data) / _TIMED_IMAGES)])
-    scan_ms, lookups = scan_costs(detector, timed, protocol)
+    _, scan_ms, lookups = timed_scans(detector, timed, protocol)
     known = [(label, curve) for label, curve in evaluation.curves.items() if curve.objects]
     series = [
         plots.Series(label, plots.colour(index), [sampled_curves([curve], len(data))])

@@ -40,9 +40,9 @@ def variants_of(table: StudyTable, home: Path) -> Iterator[Variant]:
         is_file = isinstance(source, str) and source not in presets()
         return load_spec(home / source if is_file else source, overrides)
 
-    overrides = dotted(table.set, "set")
+    base_overrides = dotted(table.set, "set")
     with errors_at("spec"):
-        base = spec_from(table.spec, overrides)
+        base = spec_from(table.spec, base_overrides)
     grid = {key: listed(values) for key, values in dotted(table.grid, "grid").items()}
     for key, values in grid.items():
         if not values:

@@ -2,14 +2,13 @@
 
 import tempfile
 import threading
-import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from numba.core import event
-
 from brfkit.errors import BrfkitError
 from brfkit.evaluation.evaluate import likely_names
+from brfkit.evaluation.timing import timed
 from brfkit.exchange import load
 from brfkit.runtime.detector import Detector
 from brfkit.studies.keys import Keys
@@ -19,7 +18,7 @@ from brfkit.studies.study import Test
 from brfkit.training.train import train
 
 Result = dict[str, Any]
-"""`model`: its figures. `tests`: a Measurement, as a table, for each test set."""
+"""`model`: its figures. `tests`: what `measure_detector` gives for each test set."""
 
 _ONE_RUN_AT_A_TIME = threading.Lock()
 """A worker may have many threads, and two runs at once would disturb each other's timings."""
@@ -29,7 +28,8 @@ def perform(run: Run, key: str) -> Result:
     with _ONE_RUN_AT_A_TIME:
         _check_inputs(run, key)
         if isinstance(run.model, Training):
-            detector, seconds = _timed_training(run.model)
+            spec, data, seed = run.model.spec, run.model.data, run.model.seed
+            detector, seconds = timed(partial(train, data, spec, seed, threads=1))
         else:
             detector, seconds = load(run.model), None
         model = {
@@ -50,15 +50,6 @@ def _check_inputs(run: Run, key: str) -> None:
         )
 
 
-def _timed_training(training: Training) -> tuple[Detector, float]:
-    # numba holds this lock while it compiles a kernel or loads one from its cache.
-    compiling: list[float] = []
-    start = time.perf_counter()
-    with event.install_timer("numba:compiler_lock", compiling.append):
-        detector = train(training.data, training.spec, training.seed, threads=1)
-    return detector, time.perf_counter() - start - sum(compiling)
-
-
 def _saved_size(detector: Detector) -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.brf")
@@ -73,4 +64,4 @@ def _try_on(test: Test, detector: Detector) -> dict[str, Any]:
         own = {name: label for label, name in names.items()}
         labels = [own.get(name, name) for name in test.data.labels]
         thresholds = {label: thresholds.get(label, 1.0) for label in labels}
-    return measure_detector(detector, test.data, test.protocol, thresholds, names).to_dict()
+    return measure_detector(detector, test.data, test.protocol, thresholds, names)

@@ -12,6 +12,7 @@ from brfkit.bootstrap.none import NoBootstrap
 from brfkit.cli.studies import compare as compare_command
 from brfkit.evaluation.matching import uiuc_similarity
 from brfkit.parts.registry import using_parts
+from brfkit.runtime.runner import Runner
 from brfkit.studies import keys
 from brfkit.studies.comparison import compare
 from brfkit.studies.runs import plan
@@ -70,6 +71,15 @@ def test_a_baseline_runs_once_and_answers_for_every_class(study, folder, detecto
     (run,) = untimed_runs(folder / "out")
     assert (run["variant"], run["seed"], run["classes"]["left"]["ap"]) == ("faces.brf", None, 0)
     assert run["ap"] == brfkit.evaluate(detector, data).overall.ap / 2
+
+
+def test_each_test_image_is_scanned_once(study, folder, detector, monkeypatch):
+    scans, scan = [], Runner.run
+    monkeypatch.setattr(Runner, "run", lambda *given: scans.append(1) or scan(*given))
+    detector.save(folder / "faces.brf")
+    compare(study | {"variants": [], "baselines": [{"path": folder / "faces.brf"}]}, folder / "out")
+    assert len(scans) == 1 + 6  # The first sets the detector up.
+    assert float(read_csv(folder / "out/runs.csv")[0]["scan_ms"]) > 0
 
 
 def test_an_interrupted_study_carries_on(study, folder):
