@@ -114,3 +114,27 @@ def test_only_the_chosen_labels_are_measured(detector, unseen_scenes, tmp_path):
         "hat",
     ]
     assert list(brfkit.evaluate(both, unseen_scenes.select("face")).classes) == ["face"]
+
+
+def test_a_partly_labelled_image_shows_only_the_false_alarms_that_were_rejected():
+    _, rejected, labelled = boxes = np.array([[x, 0.0, x + 9, 9] for x in (0, 20, 40)])
+    found = brfkit.Detections(boxes, np.array([0.9, 0.8, 0.7]), np.full(3, "x"))
+    for partial, wrong in (True, 1), (False, 2):
+        example = brfkit.Example("", (9, 99), labelled, "x", partial=partial, rejected=rejected)
+        overall = brfkit.measure([found], brfkit.Dataset.of([example]), {"x": 0.5}).overall
+        assert (overall.false_positives_per_image, overall.ap) == (wrong, 1 / (1 + wrong))
+
+
+def test_evaluating_on_partial_labels_says_so(detector, unseen_scenes):
+    halved = [
+        brfkit.Example(e.image, e.size, e.boxes[:1], "face", partial=True) for e in unseen_scenes
+    ]
+    notes, progress = [], brfkit.Progress()
+    progress.note = notes.append
+    assert brfkit.evaluate(detector, brfkit.Dataset.of(halved), progress=progress).overall.ap > 0.9
+    assert "15 of the 15 images are only partly labelled" in notes[0]
+
+
+def test_labels_that_differ_in_case_do_not_share_objects(detector, unseen_scenes):
+    classes = brfkit.evaluate(relabelled(detector, "Face", "face"), unseen_scenes).classes
+    assert [own.objects for own in classes.values()] == [0, unseen_scenes.counts()["face"]]

@@ -43,10 +43,11 @@ def rotated_iou(first: Floats, second: Floats) -> Floats:
 
 def rotated_average_precision(pairs: Sequence[Pair], iou: float) -> float:
     """Of one class, where a detection is right if its rotated IoU with an object reaches `iou`."""
-    outcomes = [
-        match(turned_boxes(pair.found.corners), _objects(pair), pair.ignored, [iou], rotated_iou)[0]
-        for pair in pairs
-    ]
+    outcomes = []
+    for pair in pairs:
+        found = turned_boxes(pair.found.corners)
+        (own,) = match(found, _objects(pair), pair.ignored, [iou], rotated_iou)
+        outcomes.append(pair.without_unknown(own))
     scores = np.concatenate([pair.found.scores for pair in pairs])
     objects = sum(len(pair.objects) for pair in pairs)
     return Curve.of(scores, np.concatenate(outcomes), objects).average_precision()

@@ -76,6 +76,7 @@ def examine(
     threads: int | None,
     progress: Progress | None,
 ) -> Examination:
+    """As `evaluate`, and with the detections."""
     if not 0 < iou <= 1:
         raise SpecError(f"iou: expected a number above 0 and up to 1, got {iou!r}.")
     names = names_in_data(detector.labels, data)
@@ -84,13 +85,26 @@ def examine(
         for label, threshold in detector.thresholds.items()
         if names[label] in data.labels or not data.is_selection
     }
+    progress = progress or Progress()
+    if note := partial_labels_note(data):
+        progress.note(note)
     results = ordered_map(
         lambda example: detector.detect(example.image, 0, min_size, max_size, threads=1),
         data,
         thread_count(threads),
     )
-    found = list((progress or Progress()).track(results, "Evaluating", len(data)))
+    found = list(progress.track(results, "Evaluating", len(data)))
     return Examination(measure(found, data, thresholds, iou, names=names), found, thresholds, names)
+
+
+def partial_labels_note(data: Dataset) -> str:
+    """A warning for whoever reads figures from this data, if it needs one."""
+    if not (count := sum(example.partial for example in data)):
+        return ""
+    return (
+        f"{count} of the {len(data)} images are only partly labelled. A false alarm there counts "
+        "only if it was rejected, so precision and AP may be too high."
+    )
 
 
 def likely_names(labels: Sequence[str], data: Dataset) -> dict[str, str]:
@@ -100,7 +114,7 @@ def likely_names(labels: Sequence[str], data: Dataset) -> dict[str, str]:
     """
     if len(labels) == len(data.labels) == 1 and DEFAULT_LABEL in (labels[0], data.labels[0]):
         return {labels[0]: data.labels[0]}
-    by_folded = {name.casefold(): name for name in data.labels}
+    by_folded = {name.casefold(): name for name in data.labels if name not in labels}
     return {
         label: label if label in data.labels else by_folded.get(label.casefold(), label)
         for label in labels

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.evaluation.matching import match
+from brfkit.evaluation.matching import FALSE_ALARM, IGNORED, match
 from brfkit.runtime.detections import Detections
-from brfkit.support.arrays import Array, Floats
-from brfkit.support.boxes import Similarity, iou
+from brfkit.support.arrays import Array, Floats, Mask
+from brfkit.support.boxes import Similarity, best_similarity, iou
 
 
 class Pair(NamedTuple):
@@ -21,7 +23,24 @@ class Pair(NamedTuple):
     ignored: Floats
 
     def outcomes(self, thresholds: Sequence[float], similarity: Similarity = iou) -> Array:
-        return match(self.found.boxes, self.objects, self.ignored, thresholds, similarity)
+        boxes = self.found.boxes
+        return self.without_unknown(
+            match(boxes, self.objects, self.ignored, thresholds, similarity)
+        )
+
+    def without_unknown(self, outcomes: Array) -> Array:
+        """In a partly labelled image, a false alarm that nobody has rejected is ignored instead."""
+        if not self.example.partial:
+            return outcomes
+        is_unknown = ~is_known_background(self.example, self.found.boxes)
+        return np.where((outcomes == FALSE_ALARM) & is_unknown, IGNORED, outcomes)
+
+
+def is_known_background(example: Example, boxes: Floats) -> Mask:
+    """Which of these boxes, if they match no object, are certainly wrong."""
+    if example.partial or example.is_crop:
+        return np.asarray(best_similarity(boxes, example.rejected, iou) > 0.5)
+    return np.ones(len(boxes), bool)
 
 
 def pairs(

@@ -10,7 +10,7 @@ import attrs
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, read_dataset
 from brfkit.errors import SpecError, suggest
-from brfkit.evaluation.evaluate import names_in_data
+from brfkit.evaluation.evaluate import names_in_data, partial_labels_note
 from brfkit.exchange import load
 from brfkit.parts.options import build
 from brfkit.studies.measuring import Protocol
@@ -78,6 +78,9 @@ class Study:
             sets = [data.train, *(test.data for test in data.tests)]
             if problems := [problem for each in sets if each for problem in each.problems]:
                 notes.append(f"{data.name} has {len(problems)} problems. The first: {problems[0]}")
+            for test in data.tests:
+                if note := partial_labels_note(test.data):
+                    notes.append(f"{data.name}, {test.name}: {note}")
         return notes
 
 

@@ -9,22 +9,15 @@ import numpy as np
 
 from brfkit.datasets.dataset import Dataset, Example
 from brfkit.evaluation.matching import FALSE_ALARM, match
+from brfkit.evaluation.pairing import is_known_background
 from brfkit.runtime.detector import Detector, Findings
 from brfkit.runtime.scoring import ROUNDING
-from brfkit.support.arrays import Floats, Mask
-from brfkit.support.boxes import best_similarity, iou
+from brfkit.support.arrays import Mask
 from brfkit.support.parallel import ordered_map
 from brfkit.training.workers import Workers
 
 _MOST_COUNTED = 200
 """Every new image is counted, but of the original ones only about this many."""
-
-
-def is_known_background(example: Example, boxes: Floats) -> Mask:
-    """Which of these boxes, if they match no object, are certainly wrong."""
-    if example.partial or example.is_crop:
-        return np.asarray(best_similarity(boxes, example.rejected, iou) > 0.5)
-    return np.ones(len(boxes), bool)
 
 
 def figures(

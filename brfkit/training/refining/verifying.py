@@ -7,14 +7,14 @@ import numpy as np
 
 from brfkit.datasets.dataset import Example
 from brfkit.errors import DataError, PluginError
+from brfkit.evaluation.pairing import is_known_background
 from brfkit.model.calibration import Calibration
 from brfkit.model.verification import Network, Verification
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Array, Floats, Rng
 from brfkit.support.boxes import best_similarity, iou
-from brfkit.training.refining.counting import is_known_background
 from brfkit.training.run import Run
-from brfkit.training.verified import checked
+from brfkit.training.verified import angles_to_learn, checked
 from brfkit.training.verifying.crops import Candidates, CropSource
 from brfkit.training.verifying.proposer import Proposer, weight_for_mistakes
 from brfkit.training.verifying.targets import NEAR_MISS
@@ -36,13 +36,8 @@ def refitted(run: Run, old: Detector, alarms: Mapping[int, Floats]) -> Verificat
     if not len(labelled):
         raise DataError("A verifier learns from objects in their surroundings, not from crops.")
     headed = stored.orientation == "heading"
-    turned = {label for label in data.labels if headed or data.has_angles(label)}
-    source = CropSource.of(
-        run.store,
-        turned if stored.orientation != "none" else set(),
-        headed,
-        run.spec.samples.mirror,
-    )
+    turned = angles_to_learn(data, headed)[0] if stored.orientation != "none" else set()
+    source = CropSource.of(run.store, turned, headed, run.spec.samples.mirror)
     source = _CarefulSource(**attrs.asdict(source, recurse=False), examples=data.examples)
     # No image is unseen, but a verifier may still ask for its AP.
     validated = labelled[:: 1 + len(labelled) // _VALIDATED_IMAGES]
@@ -63,7 +58,7 @@ def _with_networks(stored: Verification, networks: Sequence[Network]) -> Verific
 
 @attrs.frozen(eq=False, kw_only=True)
 class _RefiningProposer(Proposer):
-    """It keeps the stored looks' thresholds, and stresses the candidates on false alarms."""
+    """It keeps the stored looks' thresholds, and gives more weight to false alarms."""
 
     stored: Verification
     alarms: Mapping[int, Floats]
@@ -74,24 +69,23 @@ class _RefiningProposer(Proposer):
         return Detector(self.labels, calibrations, self.views, self.scan, verification)
 
     def candidates(self, networks: Sequence[Network], images: Array) -> Candidates:
-        # Apart, so that a limit on the images that are searched cannot drop the few that matter.
-        is_stressed = np.isin(images, list(self.alarms))
-        groups = [own for own in (images[~is_stressed], images[is_stressed]) if len(own)]
+        # Images with false alarms are searched apart, since a large set is only sampled.
+        has_alarms = np.isin(images, list(self.alarms))
+        groups = [own for own in (images[~has_alarms], images[has_alarms]) if len(own)]
         found = [_fields(Proposer.candidates(self, networks, own)) for own in groups]
         joined = Candidates(*map(np.concatenate, zip(*found, strict=True)))
-        weights, stress = joined.weights.copy(), np.zeros(len(joined.weights))
+        weights, on_alarm = joined.weights.copy(), np.zeros(len(joined.weights), bool)
         for image in np.unique(joined.images).tolist():
             rows = np.flatnonzero(joined.images == image)
             boxes, example = joined.boxes[rows], self.store.data.examples[image]
             if image in self.alarms:
-                stress[rows] = best_similarity(boxes, self.alarms[image], iou) > NEAR_MISS
+                on_alarm[rows] = best_similarity(boxes, self.alarms[image], iou) > NEAR_MISS
             if example.partial:
                 on_object = best_similarity(boxes, example.boxes, iou) > NEAR_MISS
                 weights[rows] *= on_object | is_known_background(example, boxes)
-        stress *= weights
-        if stress.any():
+        if weights[on_alarm].any():
             added = weight_for_mistakes(sum(map(len, self.alarms.values())), weights)
-            weights += added * stress / stress.sum()
+            weights[on_alarm] *= 1 + added / weights[on_alarm].sum()
         fields = _fields(attrs.evolve(joined, weights=weights))
         return Candidates(*(own[weights > 0] for own in fields))
 
