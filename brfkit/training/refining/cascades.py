@@ -54,7 +54,7 @@ def improved_views(
     def improve(index: int) -> View:
         view, job, seen = views[index], jobs[index], by_view[index]
         if not count_objects(seen):
-            return view  # It would not know what to keep.
+            return view  # With no positives, a bootstrap could only make it reject everything.
         stream = run.stream.child(name).child(index)
         positives = cut_positives(seen, job, stream.rng("positives")).samples
         trainer = RefiningTrainer(

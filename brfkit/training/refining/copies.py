@@ -34,15 +34,15 @@ def distorted_copies(scenes: Sequence[Scene], job: Job, rng: Rng) -> list[Scene]
     """
     crops = [scene for scene in scenes if isinstance(scene, Crop) and len(scene.objects)]
     whole = [scene for scene in scenes if not isinstance(scene, Crop)]
-    telling = scenes_to_validate(whole, job.geometry, rng)
-    telling += placed(crops, [scene for scene in whole if scene.is_empty], job, rng)
-    affordable = int(_MEGAPIXELS / np.mean([scene.megapixels for scene in telling]))
-    count = min(max(affordable, _LEAST_COPIES), _COPIES, _COPIES_OF_ONE * len(telling))
+    originals = scenes_to_validate(whole, job.geometry, rng)
+    originals += placed(crops, [scene for scene in whole if scene.is_empty], job, rng)
+    affordable = int(_MEGAPIXELS / np.mean([scene.megapixels for scene in originals]))
+    count = min(max(affordable, _LEAST_COPIES), _COPIES, _COPIES_OF_ONE * len(originals))
     # However many negatives there are, half of the copies or more have objects.
-    with_objects = np.flatnonzero([len(scene.objects) for scene in telling])
-    groups = with_objects, np.arange(len(telling))
+    with_objects = np.flatnonzero([len(scene.objects) for scene in originals])
+    groups = with_objects, np.arange(len(originals))
     chosen = np.concatenate([np.resize(rng.permutation(own), count // 2) for own in groups])
-    return [_distorted(telling[index], job.mirror, rng) for index in np.sort(chosen)]
+    return [_distorted(originals[index], job.mirror, rng) for index in np.sort(chosen)]
 
 
 def _distorted(scene: Scene, mirror: bool, rng: Rng) -> Scene:

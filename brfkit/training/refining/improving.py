@@ -31,7 +31,7 @@ Result = Literal["refined", "gentler", "unchanged"]
 _NEAR = 0.5
 """A false alarm is worth learning from if its score is this share of the threshold or more."""
 _TOLERATED_LOSS = 0.01
-"""Of the AP on distorted copies of the original images."""
+"""A strategy that loses more AP than this on distorted copies gives way to its fallback."""
 
 
 def improve(
@@ -63,7 +63,7 @@ def improve(
         scenes, jobs = prepared.scenes, prepared.jobs
         new = _bootstrapped(run, old, jobs, scenes, new_scenes)
 
-    # What only the new detector has learnt would flatter it.
+    # The two are compared on the original images, since only the new one has learnt the others.
     familiar = list(compress(scenes, ~is_new))
     rng = run.stream.rng("copies", job.name)
     copies = distorted_copies(familiar if count_objects(familiar) else scenes, job, rng)
@@ -102,7 +102,7 @@ def _bootstrapped(
 
 
 def _try_new_scenes(run: Run, old: Detector, scenes: Sequence[Scene], job: Job) -> list[Trial]:
-    """In those that can show a false alarm. Negatives too small to scan are tiled together."""
+    """Detect in those scenes that can show a false alarm. Small negatives are tiled together."""
     whole = [scene for scene in scenes if scene.background_megapixels]
     partly_known = [s for s in scenes if can_show_alarms(s) and not s.background_megapixels]
     tried = scenes_to_validate(whole, job.geometry, run.stream.rng("mosaics"))

@@ -21,7 +21,7 @@ goes up by this share of the scatter between the two detectors' scores."""
 def carry_over(
     was: Calibration, before: Sequence[Trial], after: Sequence[Trial], is_cautious: bool
 ) -> Calibration:
-    """The old calibration, through a line from the old raw scores to the new ones.
+    """The old calibration, applied to new raw scores that a straight line maps to the old ones.
 
     before, after: each detector's trials in the same scenes. is_cautious: see `_CAUTION`.
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import attrs
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from brfkit.datasets.dataset import Dataset
@@ -23,6 +22,7 @@ from brfkit.training.refining import DEFAULT_STRATEGY
 from brfkit.training.refining.counting import figures
 from brfkit.training.refining.fingerprints import recognise
 from brfkit.training.refining.improving import Result, improve
+from brfkit.training.refining.original_data import check_original_data
 from brfkit.training.run import Run, workers_for
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.sampling.job import expected_megabytes
@@ -30,11 +30,6 @@ from brfkit.training.spec import Spec, load_spec
 from brfkit.training.streams import Stream
 from brfkit.training.verified import proposing_spec
 from brfkit.training.workers import Workers
-
-_SHARE_NEEDED = 0.9
-"""Of the original images, since a user may have lost or mended a few."""
-_ENOUGH_NEW_OBJECTS = 50
-"""So many other objects of a label can stand in for the original ones."""
 
 
 def refine(
@@ -61,7 +56,7 @@ def refine(
     names = names_in_data(detector.labels, data)
     data = attrs.evolve(data, labels=names.values())
     given, is_new = recognise(detector, data)
-    _check_data(detector, data, given, spec, names.values())
+    check_original_data(detector, data, given, spec.bootstrap)
 
     workers = workers_for(spec, threads, progress or default_progress())
     how = _with_verifier if detector.verification else _class_by_class
@@ -146,27 +141,3 @@ def _with_verifier(
     run = Run(proposing_spec(spec), detector.scan, store, (), stream, workers)
     refined, result = improve(run, detector, data.labels, is_new, is_forced)
     return refined, [result] * len(detector.labels)
-
-
-def _check_data(
-    detector: Detector, data: Dataset, given: np.ndarray, spec: Spec, labels: Iterable[str]
-) -> None:
-    original = detector.fingerprints
-    present, has_objects = np.isin(original, given), original % 2 == 1
-
-    def shortfall(group: Mask, what: str) -> str:
-        found, total = present[group].sum(), group.sum()
-        return f"{found} of its {total} {what}" if found < _SHARE_NEEDED * total else ""
-
-    objects = shortfall(has_objects, "images of objects")
-    name, remedy = spec.bootstrap.name, "Give them again, together with the new images."
-    if spec.bootstrap.needs_original_data:
-        if missing := " and ".join(filter(None, [objects, shortfall(~has_objects, "negatives")])):
-            raise DataError(
-                f"{name} needs the data that the model was trained on, and has {missing}. {remedy}"
-            )
-    elif objects and min(data.counts().get(label, 0) for label in labels) < _ENOUGH_NEW_OBJECTS:
-        raise DataError(
-            f"{name} must see what to keep: the model's original objects, or "
-            f"{_ENOUGH_NEW_OBJECTS} others of each label. It has {objects}. {remedy}"
-        )
