@@ -41,6 +41,7 @@ def test_a_new_name_drops_the_former_parts_options():
 def test_values_as_people_type_them():
     spec = brfkit.load_spec({"window": {"size": "AUTO", "cell": 4.0}}, ["booster.shrinkage=.5"])
     assert (spec.window.size, repr(spec.window.cell), spec.booster.shrinkage) == ("auto", "4", 0.5)
+    assert brfkit.load_spec({"samples": {"jitter": np.False_}}).samples.jitter is False
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,13 @@
 """Options: attrs fields that carry their meaning and range, checked with a clear message."""
 
 import math
-import numbers
 import types
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import attrs
+import numpy as np
 
 from brfkit.errors import SpecError, suggest
 
@@ -85,7 +85,7 @@ def _validate(instance: object, field: "attrs.Attribute[Any]", value: Any) -> No
     cls: type = type(instance)
     choices = _choices(cls, field.name)
     # NumPy's scalars become Python's, which JSON can hold.
-    plain = value.item() if isinstance(value, numbers.Real) and hasattr(value, "item") else value
+    plain = value.item() if isinstance(value, np.generic) else value
     low, high = field.metadata["range"]
     if isinstance(plain, str) and plain.lower() in choices:
         plain = plain.lower()
