@@ -29,7 +29,7 @@ _LEAST_PROGRESS = 0.25
 since more would add time and little else."""
 _RUNNING_OUT = 0.5
 """If mining finds less than this share of the negatives wanted, the next stage is the last: the
-images have few mistakes left to show."""
+cascade makes few false positives any more."""
 
 
 @attrs.frozen(eq=False)

@@ -17,6 +17,7 @@ SHAPES = (
 """The weight of each equal block. They sum to zero, so that brightness cancels."""
 
 _CORNERS = 9
+"""The most terms in a probe: four blocks have this many corners in the integral image."""
 
 
 @attrs.frozen

@@ -1,4 +1,4 @@
-"""A stand-in for cv2.CascadeClassifier that gives its very boxes."""
+"""A stand-in for cv2.CascadeClassifier that gives exactly its boxes."""
 
 import os
 from collections.abc import Callable, Sequence

@@ -76,7 +76,8 @@ def lower(file: CascadeFile, cell: int) -> View:
 def calibration_of(cascade: Cascade, is_lbp: bool) -> Calibration:
     """Scores from how far a window clears the stages, since the file holds no data to fit them.
 
-    The unit is the sum over stages of the spread that random votes would give a stage's sum.
+    Margins are measured in the sum over stages of the spread that random votes would give a
+    stage's sum.
     """
     stages, clear_margin = cascade.stages(), _CLEAR_LBP_MARGIN if is_lbp else _CLEAR_HAAR_MARGIN
     spread = sum(math.hypot(*(np.ptp(weak.table) / 2 for weak in stage)) for stage in stages)

@@ -80,7 +80,10 @@ def _root(parents: Array, index: int) -> int:
 
 @kernel
 def _first_alike(boxes: Array, rightwards: Array) -> Array:
-    """For each box, the first of those that a chain of likenesses joins it to."""
+    """For each box, the lowest index in its group. Boxes whose edges all nearly agree share one.
+
+    rightwards: the boxes' indices in order of x.
+    """
     parents = np.arange(len(boxes))
     for rank, one in enumerate(rightwards):
         x, y, width, height = boxes[one, 0], boxes[one, 1], boxes[one, 2], boxes[one, 3]

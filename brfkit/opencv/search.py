@@ -78,7 +78,8 @@ class _Scan:
     def __init__(self, file: CascadeFile, step: int) -> None:
         self._frame, self._scanner, stages = frame_of(file, step), None, file.stages
         if not obstacle(file):
-            # Of the scanner's survivors, only the first and the last stage have more to say.
+            # Only two stages are run again on the scanner's survivors: the first, which decides the
+            # windows that OpenCV skips, and the last, whose sum it reports.
             self._scanner = PlaneScanner(lower(file, step).cascade, plain_bytes=False)
             stages = [stages[0], stages[-1]]
         self._stages = pack_stages(stages, file.is_lbp, step)

@@ -34,9 +34,9 @@ def untouched(culprit: str, arrays: dict[str, Array]) -> Iterator[None]:
         )
 
 
-def require_same_in_onnx(detector: Detector, image: Bytes, lesson: str) -> None:
+def require_same_in_onnx(detector: Detector, image: Bytes, message: str) -> None:
     """Skips the check where it cannot be made."""
     if find_spec("onnxruntime") is None:
         raise SkipTest("onnxruntime is not installed.")
     exported = OnnxRunner(Onnx().export(detector, None, None), detector.labels)
-    require(same_detections(exported.detect(image, 0), detector.detect(image, 0)), lesson)
+    require(same_detections(exported.detect(image, 0), detector.detect(image, 0)), message)

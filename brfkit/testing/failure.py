@@ -5,6 +5,6 @@ class ConformanceError(AssertionError):
     """A part breaks its contract. The message gives the rule, and the usual cause."""
 
 
-def require(holds: object, lesson: str) -> None:
+def require(holds: object, message: str) -> None:
     if not holds:
-        raise ConformanceError(lesson)
+        raise ConformanceError(message)

@@ -28,10 +28,11 @@ def check_boxes_improve(verifier: Verifier) -> None:
             [best_similarity(boxes_of(f.candidates), e.boxes, iou) for f, e in pairs]
         )
 
+    # The first thinning follows the search, and the first look follows that.
     before, after = overlaps(SEARCH + 2), overlaps(SEARCH + 3)
     near = before > _NEAR
     require(
-        after[: len(before)][near].mean() > before[near].mean(),
+        after[near].mean() > before[near].mean(),
         "The first look does not move boxes onto their objects. After a logit for each class, a "
         "network's outputs are the shifts of x1, y1, x2 and y2, in sides of the candidate's box.",
     )
