@@ -1,5 +1,6 @@
 """Create ML's JSON, which Roboflow writes for each split and labelImg for each image."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from brfkit.plugin import (
 )
 from brfkit.readers.signatures import json_list_head
 
-_IMAGE = re.compile(r'"image(?:filename)?"\s*:\s*"((?:[^"\\]|\\.)*)"')
+_IMAGE = re.compile(r'"image(?:filename)?"\s*:\s*("(?:[^"\\]|\\.)*")')
 _BOXES = re.compile(r'"coordinates"\s*:\s*\{|"annotations?"\s*:\s*\[\s*\]\s*\}\s*\]\s*$')
 
 
@@ -56,10 +57,14 @@ def _fits(file: Path, for_one_image: bool) -> bool:
     start = json_list_head(file)
     if not (start and _BOXES.search(start) and (image := _IMAGE.search(start))):
         return False
-    # The head of a file has lost all but its ASCII characters, and JSON may have escaped them.
-    written = written_path(re.sub(r"\\u[0-9a-fA-F]{4}", "", image[1])).stem
-    own = file.stem.encode("ascii", "ignore").decode()
-    return for_one_image == ('"verified"' in start or folded_name(written) == folded_name(own))
+    try:
+        name = json.loads(image[1])
+    except ValueError:
+        # Reading the file will say what is wrong with it.
+        name = image[1]
+    is_named_for_image = folded_name(written_path(name).stem) == folded_name(file.stem)
+    # Only labelImg writes `verified`.
+    return for_one_image == (is_named_for_image or '"verified"' in start)
 
 
 def _collect(file: Path, collector: Collector) -> None:

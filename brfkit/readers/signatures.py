@@ -15,17 +15,18 @@ _XML_TAG = re.compile(r"<(?:[\w.-]+:)?([A-Za-z_][\w.-]*)")
 
 
 def head(file: Path) -> str:
-    """The ASCII characters at the start of a text file; nothing for a binary or unreadable one.
+    """The start of a text file, or nothing for a binary or unreadable one.
 
-    Signatures are ASCII, so a file in the wrong encoding is still recognised, and reading it
-    then says what is wrong.
+    Bytes that are not UTF-8 are dropped, and so are the zeros of UTF-16. A file in the wrong
+    encoding is thus still recognised, and reading it then says what is wrong.
     """
     try:
         with file.open("rb") as stream:
             start = stream.read(HEAD_BYTES)
     except OSError:
         return ""
-    return "" if _CONTROL.search(start[:512]) else start.decode("ascii", "ignore").replace("\0", "")
+    is_binary = _CONTROL.search(start[:512])
+    return "" if is_binary else start.decode("utf-8-sig", "ignore").replace("\0", "")
 
 
 def json_object_head(file: Path) -> str:

@@ -40,6 +40,13 @@ def test_the_same_labels_give_the_same_data_set(writer, tmp_path):
 
 
 @every_format
+def test_images_need_no_latin_letter_in_their_names(writer, tmp_path):
+    labels = {"猫.png": LABELS["a.png"], "пёс.png": LABELS["b é.png"]}
+    write_set(writer, tmp_path, labels)
+    assert contents(read_dataset(tmp_path)) == expected(writer, labels)
+
+
+@every_format
 def test_an_unlabelled_image_is_counted_and_left_out(writer, tmp_path):
     write_set(writer, tmp_path)
     write_image(tmp_path / "new1.png")

@@ -115,3 +115,11 @@ def test_two_lists_of_classes_must_agree(read):
     assert read(files).labels == ("cat",)
     with pytest.raises(DataError, match="name the classes"):
         read(files | {"classes.txt": "dog"})
+
+
+def test_lists_of_classes_and_of_images_need_no_latin_letter(read, tmp_path):
+    files = {"labels.txt": "猫\n犬\n", "train.txt": "一.png", "test.txt": "二.png"}
+    for stem in "一二":
+        write_image(tmp_path / f"{stem}.png")
+        files[f"{stem}.txt"] = ROW
+    assert contents(read(files, "test")) == {"二.png": [("猫", *BOX)]}
