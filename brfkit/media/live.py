@@ -35,11 +35,8 @@ class LiveSource:
         if not isinstance(given, str):
             return None
         if re.match(r"[A-Za-z][\w+.-]+://", given):
-            # Results get passed around, and the address of a camera often holds its password.
-            name = re.sub(r"(?<=://)[^/]*@", "", given, count=1)
-            name = re.sub(r"(?i)([?&](?:pass\w*|pwd|token|key)=)[^&]*", r"\1...", name)
             options = {"protocol_whitelist": _NETWORK_PROTOCOLS, "analyzeduration": "500000"}
-            return cls(name, given, None, options)
+            return cls(_without_secrets(given), given, None, options)
         if device := re.fullmatch(r"/dev/video([0-9]+)", given):
             return cls._camera(int(device[1]))
         is_number = re.fullmatch(r"[0-9]{1,3}", given) and not Path(given).exists()
@@ -58,6 +55,12 @@ class LiveSource:
                 raise DataError(f"There is no {name}. This computer has {len(cameras)}.")
             return cls(name, f"video={cameras[number]}", "dshow")
         return cls(name, f"/dev/video{number}", "v4l2")
+
+
+def _without_secrets(address: str) -> str:
+    """Results get passed around, and cameras take passwords in any part of their address."""
+    address = re.sub(r"(?<=://)[^/]*@", "", address, count=1)
+    return re.sub(r"(?i)(pas[a-z]*|pwd?|token|key|secret|auth|signature)=[^&]*", r"\1=...", address)
 
 
 @contextmanager

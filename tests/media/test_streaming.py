@@ -176,6 +176,20 @@ def test_a_stream_that_fails_is_named_without_its_password():
             next(frames_of(f"rtsp://admin:secret@{place}"))
 
 
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("live?user=me&pwd=abc&channel=2", "live?user=me&pwd=...&channel=2"),
+        ("user=me_password=abc_channel=1.sdp", "user=me_password=..."),
+        ("video.cgi?loginuse=me&loginpas=abc", "video.cgi?loginuse=me&loginpas=..."),
+        ("live?access_token=abc&apiKey=abc", "live?access_token=...&apiKey=..."),
+    ],
+)
+def test_a_password_is_hidden_wherever_the_address_has_it(path, shown):
+    source = LiveSource.named_by(f"rtsp://camera/{path}")
+    assert (source.name, source.address) == (f"rtsp://camera/{shown}", f"rtsp://camera/{path}")
+
+
 def test_a_number_is_a_camera_unless_it_is_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     clip, real_open = write_clip(tmp_path / "a.mkv", numbered_frames(3)), av.open
