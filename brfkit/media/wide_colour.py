@@ -93,7 +93,9 @@ def _tiff_page(path: str, index: int) -> Array:
 
 
 def _tiff_orientation(page: Any) -> int:
-    return int(page.tags.valueof(ExifTags.Base.Orientation, 1))
+    orientation = int(page.tags.valueof(ExifTags.Base.Orientation, 1))
+    # Some cameras write 0 for an orientation that they do not know.
+    return orientation if 1 <= orientation <= 8 else 1
 
 
 def _upright_size(page: Any) -> tuple[int, int]:

@@ -42,6 +42,9 @@ WRITERS = {
     "floats.tif": lambda path: tifffile.imwrite(
         path, np.rot90(COLOUR).astype("f4"), photometric="rgb", **SIDEWAYS
     ),
+    "unknown-orientation.tif": lambda path: tifffile.imwrite(
+        path, COLOUR.astype("f4"), photometric="rgb", extratags=[(274, "H", 1, 0)]
+    ),
 }
 
 
