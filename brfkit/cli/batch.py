@@ -139,7 +139,7 @@ def _layout(
     if to.annotations:
         raise SpecError("--annotations is for --format coco-results. Leave it out.")
     if name == "coco":
-        return Coco(detector.labels, [Path(given) for given in inputs])
+        return Coco(detector.labels, inputs, files)
     return formats.ROW_LAYOUTS[name](labels)
 
 

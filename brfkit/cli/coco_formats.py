@@ -8,6 +8,7 @@ from typing import Any
 
 from brfkit.cli.coco_ids import CocoIds
 from brfkit.cli.formats import Layout, flat_corners, records, size_and_frame
+from brfkit.datasets.layout import relative_path
 from brfkit.runtime.streaming import FrameDetections
 
 JSON_MARK = "\t \t"
@@ -17,16 +18,19 @@ JSON_MARK = "\t \t"
 class Coco(Layout):
     """File names start from the folder that holds all the inputs, as importers expect."""
 
-    def __init__(self, labels: Sequence[str], inputs: Sequence[Path]) -> None:
+    def __init__(self, labels: Sequence[str], inputs: Sequence[str], files: Sequence[Path]) -> None:
+        """inputs: as the user gave them. files: the images and videos that they stand for."""
         super().__init__(labels)
-        folders = [(each if each.is_dir() else each.parent) for each in inputs if each.exists()]
-        self._root = os.path.commonpath([os.path.realpath(each) for each in folders or [Path()]])
-        self._folders = {folder: os.path.realpath(folder) for folder in folders}
+        paths = [path for path in (*map(Path, inputs), *files) if path.exists()]
+        folders = {path if path.is_dir() else path.parent for path in paths}
+        root = os.path.commonpath(list(map(os.path.abspath, folders or {Path()})))
+        self._file_names = {str(file): relative_path(file, Path(root)) for file in files}
         self._images: list[dict[str, Any]] = []
         self._annotations: list[dict[str, Any]] = []
 
     def add(self, found: FrameDetections) -> str:
-        image_id, name = len(self._images) + 1, self._file_name(str(found.source))
+        image_id = len(self._images) + 1
+        name = self._file_names.get(str(found.source), found.source)
         self._images.append({"id": image_id, "file_name": name, **size_and_frame(found)})
         for record in records(found):
             entry = _entry(record, image_id, self.labels.index(record["label"]) + 1)
@@ -47,13 +51,6 @@ class Coco(Layout):
             "annotations": self._annotations,
         }
         return "{" + JSON_MARK + json.dumps(document)[1:] + "\n"
-
-    def _file_name(self, source: str) -> str:
-        for folder in Path(source).parents if Path(source).exists() else ():
-            if folder in self._folders:
-                path = self._folders[folder] / Path(source).relative_to(folder)
-                return path.relative_to(self._root).as_posix()
-        return source
 
 
 class CocoResults(Layout):

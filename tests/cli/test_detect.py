@@ -117,6 +117,12 @@ def test_coco_is_a_data_set_of_its_folder(run, files, tmp_path):
     assert coco.getAnnIds(imgIds=1) and {"info", "licenses"} <= coco.dataset.keys()
 
 
+def test_coco_names_the_images_of_a_label_file_from_its_folder(run, files, monkeypatch):
+    monkeypatch.chdir(files)
+    out = run("detect", "model.brf", "test/annotations.json", "--format", "coco")[1]
+    assert json.loads(out)["images"][0]["file_name"] == "000.png"
+
+
 def test_coco_results_use_the_data_sets_ids(run, files, unseen_scenes, tmp_path):
     images = write_images([e.image for e in unseen_scenes], tmp_path / "images" / "val")
     for split, first_id in ("train", 500), ("val", 900):
