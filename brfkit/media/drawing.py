@@ -1,8 +1,10 @@
 """Pictures of detections and of labels."""
 
 import io
+import math
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ from brfkit.support.text import printable
 
 _LEAST_SHOWN = 8
 _BEYOND_THE_IMAGE = "#e6e8eb"
+_LINE_SPACING = 1.2
+_font = lru_cache(maxsize=8)(ImageFont.load_default)
 
 Outline = tuple[Floats, str, int]
 """A box, its colour, and the width of its line."""
@@ -32,7 +36,6 @@ def draw_detections(
     picture = Image.fromarray(pixels).convert("RGB")
     pen = ImageDraw.Draw(picture)
     line = max(2, round(min(picture.size) / 300))
-    font = ImageFont.load_default(size=6 * line)
     # The best detections come first, and are drawn last so that they lie on top.
     for points, label, caption in reversed(list(zip(corners, labels, captions, strict=True))):
         hue = zlib.crc32(printable(label).encode()) % 360
@@ -40,9 +43,18 @@ def draw_detections(
         # Going on to the second corner again closes the joint at the first.
         pen.line(points[[0, 1, 2, 3, 0, 1]].ravel().tolist(), colour, line, joint="curve")
         x, y = points[points[:, 1].argmin()].tolist()
-        place = max(x, 0), max(y - 7 * line, 0)
-        pen.rectangle(pen.textbbox(place, printable(caption), font), fill=colour)
-        pen.text(place, printable(caption), fill="black", font=font)
+        place = round(max(x, 0)), round(max(y - 7 * line, 0))
+        picture.paste(_caption_picture(printable(caption), colour, 6 * line), place)
+    return picture
+
+
+@lru_cache(maxsize=256)
+def _caption_picture(text: str, background: tuple[int, ...], size: int) -> Image.Image:
+    """Rendering text is the slowest part of drawing, and the same captions keep coming up."""
+    font = _font(size)
+    width = math.ceil(font.getlength(text))
+    picture = Image.new("RGB", (width, math.ceil(size * _LINE_SPACING)), background)
+    ImageDraw.Draw(picture).text((0, 0), text, fill="black", font=font)
     return picture
 
 

@@ -2,15 +2,17 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from brfkit.plugin import Example, Floats, parse_xml, relative_path
+from brfkit.plugin import DataError, Example, Floats, relative_path
 
 REJECTED = "__background__"
 """LabelMe's label for a box that holds no object."""
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def voc_file(example: Example, file: Path) -> bytes:
@@ -43,9 +45,13 @@ def voc_file(example: Example, file: Path) -> bytes:
             radians = round(math.radians(degrees % 180), 8)
             _element(entry, "robndbox", cx=x, cy=y, w=long, h=short, angle=radians)
     indent(root)
-    content: bytes = tostring(root, encoding="utf-8") + b"\n"
-    parse_xml(content, file)  # XML cannot hold every character that a name can.
-    return content
+    text = tostring(root, encoding="unicode")
+    if found := _NOT_IN_XML.search(text):
+        raise DataError(
+            f"{file}: XML cannot hold the character {found[0]!r}, which is in the image's path or "
+            "in a label. Choose another format."
+        )
+    return f"{text}\n".encode()
 
 
 def labelme_file(example: Example, file: Path) -> bytes:

@@ -131,3 +131,8 @@ def test_what_a_format_cannot_say_is_refused(tmp_path):
         with pytest.raises(DataError, match=cause):
             save_labels([refused], ["cat"], tmp_path / "other", "yolo")
     assert not (tmp_path / "other").exists()
+
+
+def test_a_character_that_xml_cannot_hold_is_refused(tmp_path):
+    with pytest.raises(DataError, match=r"XML cannot hold the character '\\x1b'"):
+        save_labels([example(tmp_path / "a.png", "cat\x1b")], [], tmp_path / "out", "voc")
