@@ -3,7 +3,7 @@
 import math
 import re
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +32,23 @@ class Label(NamedTuple):
     ignored: bool = False
     note: str = ""
     outline: tuple[float, ...] = ()
+
+    @classmethod
+    def from_corner(
+        cls, name: str, box: Iterable[float], place: str, ignored: bool = False
+    ) -> "Label":
+        """box: x and y of the top left corner, width, height."""
+        x, y, width, height = box
+        return cls(name, (x, y, x + width, y + height), place, ignored)
+
+    @classmethod
+    def from_centre(
+        cls, name: str, box: Iterable[float], place: str, ignored: bool = False
+    ) -> "Label":
+        """box: x and y of the centre, width, height."""
+        x, y, width, height = box
+        corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        return cls(name, corners, place, ignored)
 
     @classmethod
     def around(

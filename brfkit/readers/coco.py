@@ -134,7 +134,7 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
         return drawn
     if length not in (4, 5, 8):
         raise DataError(f"{place}: bbox should be [x, y, width, height].")
-    x, y, width, height, *rest = values = [number(value, place) for value in box]
+    values = [number(value, place) for value in box]
     if length == 8:
         return Label.polygon(name, values, place, ignored)
     if length == 5:
@@ -144,9 +144,9 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
                 ", or start at the centre and end in degrees (Detectron2). Give the corners as the "
                 f'segmentation or, for Detectron2, add "bbox_mode": {_DETECTRON_ROTATED}.'
             )
-        upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
-        return drawn._replace(corners=upright).rotated(-rest[0])
-    label = drawn._replace(corners=(x, y, x + width, y + height))
+        return Label.from_centre(name, values[:4], place, ignored).rotated(-values[4])
+    label = Label.from_corner(name, values, place, ignored)
+    label = label._replace(outline=drawn.outline, note=drawn.note)
     extras = entry.get("attributes")
     rotation = (extras if isinstance(extras, dict) else entry).get("rotation")
     # CVAT writes a box as it was before it was turned. A shape that it has made into a polygon or

@@ -78,8 +78,6 @@ def _collect(file: Path, collector: Collector) -> None:
 
 
 def _label(box: Any, place: str) -> Label:
-    x, y, width, height = (
-        number(box["coordinates"][key], f"{place}, {key}") for key in ("x", "y", "width", "height")
-    )
-    corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
-    return Label(class_name(box["label"], place), corners, place)
+    written = box["coordinates"]
+    values = [number(written[key], f"{place}, {key}") for key in ("x", "y", "width", "height")]
+    return Label.from_centre(class_name(box["label"], place), values, place)

@@ -20,7 +20,7 @@ from brfkit.plugin import (
     read_xml,
     sub_folder,
 )
-from brfkit.readers.masks import UNUSABLE, cvat_outline
+from brfkit.readers.masks import cvat_outline, with_mask
 from brfkit.readers.signatures import xml_tags
 
 _FIRST_CHILDREN = ("version", "meta", "image", "track")
@@ -107,27 +107,26 @@ def _label(shape: Element, name: str, place: str) -> Label:
         attribute.get("name", "").lower() in _IGNORE_ATTRIBUTES and is_true(attribute.text)
         for attribute in shape.findall("attribute")
     )
+    name = class_name(name, place)
+    degrees = number(shape.get("rotation", 0), f"{place}, rotation")
     if shape.tag == "box":
         points = numbers("xtl", "ytl", "xbr", "ybr")
-    elif shape.tag == "ellipse":
+        return Label.around(name, points, place, ignored).rotated(degrees)
+    if shape.tag == "ellipse":
         x, y, across, down = numbers("cx", "cy", "rx", "ry")
-        points = [x - across, y - down, x + across, y + down]
-    elif shape.tag == "mask":
+        box = x, y, 2 * across, 2 * down
+        return Label.from_centre(name, box, place, ignored).ellipse(degrees)
+    if shape.tag == "mask":
         x, y, width, height = numbers("left", "top", "width", "height")
-        outline = cvat_outline(shape.get("rle", ""), x, y, width)
-        box, note = (x, y, x + width, y + height), "" if outline else UNUSABLE
-        return Label(class_name(name, place), box, place, ignored, note, outline)
-    elif shape.tag == "cuboid":
+        label = Label.from_corner(name, (x, y, width, height), place, ignored)
+        return with_mask(label, cvat_outline(shape.get("rle", ""), x, y, width))
+    if shape.tag == "cuboid":
         corners = [f"{corner}{face}" for face in "12" for corner in ("tl", "bl", "tr", "br")]
         points = numbers(*(axis + corner for corner in corners for axis in "xy"))
-    else:
-        # A skeleton keeps its points in children.
-        written = ";".join(part.get("points", "") for part in shape.iter())
-        points = [number(value, place) for value in re.findall(r"[^,;\s]+", written)]
+        return Label.around(name, points, place, ignored).rotated(degrees)
+    # A skeleton keeps its points in children.
+    written = ";".join(part.get("points", "") for part in shape.iter())
+    points = [number(value, place) for value in re.findall(r"[^,;\s]+", written)]
     if shape.tag == "polygon":
-        return Label.polygon(class_name(name, place), points, place, ignored)
-    label = Label.around(class_name(name, place), points, place, ignored)
-    if shape.tag not in ("box", "ellipse", "cuboid"):
-        return label.not_an_outline(shape.tag)
-    degrees = number(shape.get("rotation", 0), f"{place}, rotation")
-    return label.ellipse(degrees) if shape.tag == "ellipse" else label.rotated(degrees)
+        return Label.polygon(name, points, place, ignored)
+    return Label.around(name, points, place, ignored).not_an_outline(shape.tag)

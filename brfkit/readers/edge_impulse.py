@@ -49,7 +49,5 @@ class EdgeImpulse(FilePerSplit):
 
 
 def _label(box: Any, place: str) -> Label:
-    x, y, width, height = (
-        number(box[key], f"{place}, {key}") for key in ("x", "y", "width", "height")
-    )
-    return Label(class_name(box["label"], place), (x, y, x + width, y + height), place)
+    values = [number(box[key], f"{place}, {key}") for key in ("x", "y", "width", "height")]
+    return Label.from_corner(class_name(box["label"], place), values, place)

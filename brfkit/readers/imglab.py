@@ -62,10 +62,9 @@ def _escape_apostrophes(tag: re.Match[bytes]) -> bytes:
 
 
 def _label(box: Element, place: str) -> Label:
-    x, y, width, height = (
-        number(box.get(key, ""), f"{place}, {key}") for key in ("left", "top", "width", "height")
-    )
+    keys = "left", "top", "width", "height"
+    values = [number(box.get(key, ""), f"{place}, {key}") for key in keys]
     ignored = is_true(box.get("ignore")) or is_true(box.get("difficult"))
     # The angle says how the object leans inside the box, which gives no oriented box.
     note = "the angle is not used." if number(box.get("angle", 0), f"{place}, angle") else ""
-    return Label(box.findtext("label", ""), (x, y, x + width, y + height), place, ignored, note)
+    return Label.from_corner(box.findtext("label", ""), values, place, ignored)._replace(note=note)

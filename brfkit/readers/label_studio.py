@@ -26,7 +26,10 @@ _TASK = re.compile(r'"(annotations|completions|annotation_id)"\s*:')
 
 
 class _Annotation(NamedTuple):
-    """One person's work on one image. A region's coordinates are percentages of the image."""
+    """One person's work on one image. A region's coordinates are percentages of the image.
+
+    rank: whether it is marked as ground truth, and when it was last changed. The highest is used.
+    """
 
     rank: tuple[bool, str]
     place: str
@@ -81,6 +84,7 @@ def _image_name(data: dict[str, Any], place: str) -> str:
 
 def _annotations(task: dict[str, Any], place: str) -> list[_Annotation]:
     if "data" not in task:
+        # JSON-MIN has an entry for each annotation, with its regions under keys that users name.
         lists = [value for value in task.values() if isinstance(value, list)]
         regions = [each for value in lists for each in value if isinstance(each, dict)]
         return [_Annotation(_rank(task), place, regions)] if task.get("annotation_id") else []
@@ -111,7 +115,7 @@ def _add(name: str, regions: list[dict[str, Any]], place: str, collector: Collec
     declared = [shapes[0].get(f"original_{side}") for side in ("width", "height")] if shapes else []
     if image := collector.locate(name, place, *declared):
         labels = [
-            _label(class_, shape, image[1], f"{place}, region {index}")
+            _label(class_, shape, image.size, f"{place}, region {index}")
             for index, shape in enumerate(shapes, 1)
             for class_ in _classes(shape, f"{place}, region {index}")
         ]
@@ -134,8 +138,8 @@ def _label(name: str, region: dict[str, Any], size: tuple[int, int], place: str)
     degrees = number(region.get("rotation") or 0, f"{place}, rotation")
     if "radiusX" in region:
         across, down = pixels(region["radiusX"], region["radiusY"])
-        return Label(name, (x - across, y - down, x + across, y + down), place).ellipse(degrees)
+        return Label.from_centre(name, (x, y, 2 * across, 2 * down), place).ellipse(degrees)
     if "height" not in region:
         return Label(name, (x, y, x, y), place).not_an_outline("key point")
     width, height = pixels(region["width"], region["height"])
-    return Label(name, (x, y, x + width, y + height), place).rotated(degrees, pivot=(x, y))
+    return Label.from_corner(name, (x, y, width, height), place).rotated(degrees, pivot=(x, y))

@@ -23,7 +23,7 @@ from brfkit.plugin import (
     number,
     read_json,
 )
-from brfkit.readers.masks import UNUSABLE, picture_outline
+from brfkit.readers.masks import picture_outline, with_mask
 from brfkit.readers.signatures import json_object_head
 from brfkit.readers.writing import REJECTED, labelme_file
 
@@ -110,6 +110,5 @@ def _label(shape: Any, kind: str, place: str) -> Label:
         return Label.polygon(name, points, place, ignored)
     label = Label.around(name, points, place, ignored)
     if kind == "mask":
-        outline = picture_outline(shape.get("mask"), *label.corners[:2])
-        return label._replace(outline=outline, note="" if outline else UNUSABLE)
+        return with_mask(label, picture_outline(shape.get("mask"), *label.corners[:2]))
     return label if kind in _BOXES else label.not_an_outline(kind)

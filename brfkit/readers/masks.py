@@ -1,7 +1,7 @@
 """Outlines of masks, which tools write as run lengths or as small pictures.
 
-Each function gives x, y, x, y... of the convex hull of the mask's pixels, or nothing for an empty
-or damaged mask.
+An outline is x, y, x, y... of the convex hull of the mask's pixels, or nothing for an empty or
+damaged mask.
 """
 
 import base64
@@ -12,11 +12,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from brfkit.plugin import Array, convex_hull
+from brfkit.plugin import Array, Label, convex_hull
 
 Outline = tuple[float, ...]
 UNUSABLE = "the mask is empty or damaged. Its box is used."
 _MAX_PIXELS = 2**26
+
+
+def with_mask(label: Label, outline: Outline) -> Label:
+    return label._replace(outline=outline, note="" if outline else UNUSABLE)
 
 
 def coco_outline(mask: dict[str, Any]) -> Outline:
@@ -71,9 +75,9 @@ def _unpacked(text: str) -> list[int]:
 
 
 def _run_ends(runs: Sequence[int], length: int) -> Array:
-    """(k, 2) place in the line, and line, of the pixels that can be corners of the hull.
+    """(k, 2): the pixels that can be corners of the hull, as (position in its line, line number).
 
-    runs: lengths of background and object in turn. length: that of a line.
+    runs: lengths of background and object in turn. length: the number of pixels in a line.
     """
     lengths = np.array(runs, np.int64)
     if length < 1 or lengths.ndim != 1 or (lengths < 0).any():

@@ -58,8 +58,7 @@ def _record(line: str, place: str) -> tuple[str, list[Label]]:
         raise DataError(
             f"{place}: a count of {count:g} needs {4 * count:g} numbers, and {len(values)} follow."
         )
-    boxes = zip(*(values[start::4] for start in range(4)), strict=True)
-    labels = [Label("", (x, y, x + width, y + height), place) for x, y, width, height in boxes]
+    labels = [Label.from_corner("", values[i : i + 4], place) for i in range(0, len(values), 4)]
     return line[: end.end()].strip(), labels
 
 

@@ -71,11 +71,10 @@ def _label(region: Any, place: str) -> Label:
         label = Label.polygon(name, points, place)
         return label if kind == "polygon" else label.not_an_outline(kind)
     if kind == "rect":
-        x, y, width, height = numbers("x", "y", "width", "height")
-        return Label(name, (x, y, x + width, y + height), place)
+        return Label.from_corner(name, numbers("x", "y", "width", "height"), place)
     x, y = numbers("cx", "cy")
     if kind == "point":
         return Label(name, (x, y, x, y), place).not_an_outline("point")
     across, down = numbers("r", "r") if "r" in shape else numbers("rx", "ry")
-    label = Label(name, (x - across, y - down, x + across, y + down), place)
+    label = Label.from_centre(name, (x, y, 2 * across, 2 * down), place)
     return label.ellipse(math.degrees(number(shape.get("theta", 0), f"{place}, theta")))

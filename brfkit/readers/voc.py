@@ -67,9 +67,8 @@ def _label(entry: Element, origin: int, place: str) -> Label:
     name, ignored = class_name(entry.findtext("name"), place), is_true(entry.findtext("difficult"))
     drawn = None
     if entry.find("robndbox") is not None:
-        x, y, width, height, radians = numbers("robndbox", "cx", "cy", "w", "h", "angle")
-        upright = x - width / 2, y - height / 2, x + width / 2, y + height / 2
-        drawn = Label(name, upright, place, ignored).rotated(math.degrees(radians))
+        *box, radians = numbers("robndbox", "cx", "cy", "w", "h", "angle")
+        drawn = Label.from_centre(name, box, place, ignored).rotated(math.degrees(radians))
     elif points := _polygon(entry, place):
         is_box = entry.findtext("type") == "bounding_box"
         drawn = (Label.around if is_box else Label.polygon)(name, points, place, ignored)
@@ -82,11 +81,16 @@ def _label(entry: Element, origin: int, place: str) -> Label:
     else:
         raise DataError(f"{place} needs one <bndbox>.")
     # CVAT writes the box as it was before it was turned.
-    in_a_list = re.search(r"\brotation=([^,]+)", entry.findtext("attributes", ""))
-    rotation = entry.findtext("attributes/attribute[name='rotation']/value")
-    if (rotation := in_a_list[1] if in_a_list else rotation) and not label.outline:
+    if (rotation := _rotation(entry)) and not label.outline:
         return label.rotated(number(rotation, f"{place}, rotation"))
     return label
+
+
+def _rotation(entry: Element) -> str | None:
+    """<attributes> holds either the text "name=value, name=value", or an element for each."""
+    if in_text := re.search(r"\brotation=([^,]+)", entry.findtext("attributes", "")):
+        return in_text[1]
+    return entry.findtext("attributes/attribute[name='rotation']/value")
 
 
 def _polygon(entry: Element, place: str) -> list[float]:
