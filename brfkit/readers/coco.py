@@ -25,7 +25,7 @@ from brfkit.plugin import (
     written_path,
 )
 from brfkit.readers.masks import UNUSABLE, coco_outline
-from brfkit.readers.signatures import json_object_head
+from brfkit.readers.signatures import json_head
 from brfkit.readers.writing import coco_file
 
 _LIST_OF_ENTRIES = re.compile(r'"(images|annotations|categories)"\s*:\s*\[\s*\{')
@@ -42,7 +42,7 @@ class Coco(FilePerSplit, Writer):
     suffixes = (".json",)
 
     def fits(self, file: Path) -> bool:
-        start = json_object_head(file)
+        start = json_head(file, "{")
         return bool(_LIST_OF_ENTRIES.search(start) and _FIELD.search(start))
 
     def holds_detections(self, file: Path) -> bool:

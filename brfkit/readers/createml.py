@@ -19,7 +19,7 @@ from brfkit.plugin import (
     read_json,
     written_path,
 )
-from brfkit.readers.signatures import json_list_head
+from brfkit.readers.signatures import json_head
 
 _IMAGE = re.compile(r'"image(?:filename)?"\s*:\s*("(?:[^"\\]|\\.)*")')
 _BOXES = re.compile(r'"coordinates"\s*:\s*\{|"annotations?"\s*:\s*\[\s*\]\s*\}\s*\]\s*$')
@@ -54,7 +54,7 @@ class CreateMlPerImage(FilePerImage):
 
 
 def _fits(file: Path, for_one_image: bool) -> bool:
-    start = json_list_head(file)
+    start = json_head(file, "[")
     if not (start and _BOXES.search(start) and (image := _IMAGE.search(start))):
         return False
     try:

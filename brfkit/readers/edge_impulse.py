@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from brfkit.plugin import Collector, FilePerSplit, Label, class_name, expecting, number, read_json
-from brfkit.readers.signatures import json_object_head
+from brfkit.readers.signatures import json_head
 
 
 @attrs.frozen
@@ -18,7 +18,7 @@ class EdgeImpulse(FilePerSplit):
     names_splits = True
 
     def fits(self, file: Path) -> bool:
-        return '"boundingBoxes"' in json_object_head(file)
+        return '"boundingBoxes"' in json_head(file, "{")
 
     def files(self, path: Path) -> list[Path]:
         # An export may give the same boxes in both files, and only this one has the splits.

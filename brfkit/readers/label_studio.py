@@ -19,7 +19,7 @@ from brfkit.plugin import (
     number,
     read_json,
 )
-from brfkit.readers.signatures import json_list_head
+from brfkit.readers.signatures import json_head
 
 _FIELD = re.compile(r'"(original_width|was_cancelled|file_upload|annotation_id)"\s*:')
 _TASK = re.compile(r'"(annotations|completions|annotation_id)"\s*:')
@@ -44,7 +44,7 @@ class LabelStudio(FilePerSplit):
     suffixes = (".json",)
 
     def fits(self, file: Path) -> bool:
-        start = json_list_head(file)
+        start = json_head(file, "[")
         return bool(_FIELD.search(start) and _TASK.search(start))
 
     def collect(self, file: Path, collector: Collector) -> None:

@@ -24,7 +24,7 @@ from brfkit.plugin import (
     read_json,
 )
 from brfkit.readers.masks import picture_outline, with_mask
-from brfkit.readers.signatures import json_object_head
+from brfkit.readers.signatures import json_head
 from brfkit.readers.writing import REJECTED, labelme_file
 
 _FIELD = re.compile(r'"(imagePath|imageData|shape_type)"\s*:')
@@ -46,7 +46,7 @@ class LabelMe(FilePerImage, Writer):
     keeps_partial = True
 
     def fits(self, file: Path) -> bool:
-        return bool(_FIELD.search(json_object_head(file)))
+        return bool(_FIELD.search(json_head(file, "{")))
 
     def collect(self, file: Path, collector: Collector) -> None:
         content = read_json(file)

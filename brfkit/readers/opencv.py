@@ -14,10 +14,9 @@ from brfkit.plugin import (
     files_in,
     number,
     read_lines,
-    split_lines,
     written_path,
 )
-from brfkit.readers.signatures import end_of_image_path, head
+from brfkit.readers.signatures import end_of_image_path, head_lines
 
 _COUNT_AND_BOX = re.compile(r"\s*\d+(\s+-?[\d.,]+){4}")
 _BACKGROUND_LISTS = ("bg", "neg", "negative", "negatives")
@@ -31,10 +30,8 @@ class OpenCv(FilePerSplit):
     suffixes = (".dat", ".txt", ".info", ".lst")
 
     def fits(self, file: Path) -> bool:
-        start = head(file)
-        # Prose that quotes a line of labels is not a label file.
-        lines = [line for line in split_lines(start) if line.strip() and line.lstrip()[0] != "#"]
-        ends = [end_of_image_path(line) for line in lines]
+        ends = [end_of_image_path(line) for line in head_lines(file)]
+        # An image must come early, since a README may quote a line of labels further down.
         return any(ends[:2]) and any(
             end and _COUNT_AND_BOX.match(end.string, end.end()) for end in ends
         )

@@ -16,7 +16,7 @@ from brfkit.plugin import (
     number,
     read_json,
 )
-from brfkit.readers.signatures import json_object_head
+from brfkit.readers.signatures import json_head
 
 _CLASS_KEYS = ("label", "class", "name", "type")
 
@@ -29,7 +29,7 @@ class Via(FilePerSplit):
     suffixes = (".json",)
 
     def fits(self, file: Path) -> bool:
-        start = json_object_head(file)
+        start = json_head(file, "{")
         return '"file_attributes"' in start and '"regions"' in start
 
     def collect(self, file: Path, collector: Collector) -> None:

@@ -13,11 +13,10 @@ from brfkit.plugin import (
     images_in,
     is_image_name,
     name_before_upload,
-    split_lines,
     sub_folder,
     usual_splits_in,
 )
-from brfkit.readers.signatures import head
+from brfkit.readers.signatures import head_lines
 from brfkit.readers.yolo.config import resolve
 from brfkit.readers.yolo.rows import starts_with_a_row
 
@@ -47,7 +46,7 @@ def image_lists(path: Path) -> dict[str, Path]:
 
 
 def _lists_labelled_images(file: Path) -> bool:
-    lines = [line for line in split_lines(head(file)) if line.strip()[:1] not in ("", "#")]
+    lines = head_lines(file)
     if not lines or not is_image_name(lines[0]):
         return False
     images = filter(None, (resolve(line, None, file) for line in lines[:_LINES_TRIED]))
