@@ -16,7 +16,7 @@ from brfkit.datasets.layout import images_in, written_path
 from brfkit.datasets.names import folded_name
 from brfkit.datasets.splits import choose_split
 from brfkit.errors import DataError
-from brfkit.media.images import first_picture
+from brfkit.media.images import Size, first_picture
 from brfkit.media.stills import FilePage
 
 
@@ -40,17 +40,19 @@ class Collector:
         self._split = split
         self.problems: list[str] = []
         self.label_files = [source, *siblings]
-        self._unlabelled: set[Path] = set()
         self._siblings = siblings
-        self._claims: dict[Path, tuple[ImageFinder, str]] = {}
+        # The inner dictionary is an ordered set, so a box that is written twice counts once.
         self._entries: dict[Located, dict[Entry, None]] = {}
         self._rejected: dict[Located, list[Entry]] = defaultdict(list)
-        self._pictures: dict[Path, Path | FilePage] = {}
         self._partial: set[Located] = set()
+        self._unlabelled: set[Path] = set()
+        self._pictures: dict[Path, Path | FilePage] = {}
+        # For each image: the finder and place that first named it, and the place of each name.
+        self._claims: dict[Path, tuple[ImageFinder, str]] = {}
         self._named_as: dict[Path, dict[str, str]] = defaultdict(dict)
-        self._guessed: set[Path] = set()
+        self._found_loosely: set[Path] = set()
         self._left_out: set[Path] = set()
-        self._first_loss = ""
+        self._first_cause = ""
         self.look_in(*folders)
 
     def choose_split(self, names: Collection[str]) -> str | None:
@@ -80,21 +82,21 @@ class Collector:
             try:
                 path = self._find(names, place)
                 self._pictures[path], size = first_picture(path)
-                self._located[names] = path, size
+                self._located[names] = Located(path, size)
             except DataError as error:
                 self._located[names] = None
-                self._lose(f"{place}: {error}")
+                self._leave_out(f"{place}: {error}")
         image = self._located[names]
-        if image is None or image[0] in self._left_out:
+        if image is None or image.path in self._left_out:
             return None
-        if fault := size_fault(image, height, width, place):
-            self._lose(f"{place}: {fault}", image[0])
+        if fault := size_fault(image, width, height, place):
+            self._leave_out(f"{place}: {fault}", image.path)
             return None
         return image
 
     def add(
         self,
-        image: Located | None,
+        image: tuple[Path, Size] | None,
         labels: Iterable[Label],
         *,
         partial: bool = False,
@@ -104,30 +106,33 @@ class Collector:
 
         partial, rejected: as in `Example`.
         """
-        if image is not None:
-            entries = self._entries.setdefault(image, {})
-            entries.update((checked(label, image[1], self.problems), None) for label in labels)
-            self._rejected[image] += [checked(each, image[1], self.problems) for each in rejected]
-            if partial:
-                self._partial.add(image)
+        if image is None:
+            return
+        image = Located(*image)
+        entries = self._entries.setdefault(image, {})
+        entries.update((checked(label, image.size, self.problems), None) for label in labels)
+        self._rejected[image] += [checked(each, image.size, self.problems) for each in rejected]
+        if partial:
+            self._partial.add(image)
 
     def add_unlabelled(self, name: str, place: str) -> None:
         """Count an image that belongs to the data set, but that nobody has labelled."""
         if image := self.locate(name, place):
-            self._unlabelled.add(image[0])
+            self._unlabelled.add(image.path)
 
     def dataset(self, complete: bool = True, labels: Iterable[str] = ()) -> Dataset:
-        """complete: `source` has all the labels, so other images beside these are unlabelled.
+        """All that was added. Raises NoLabelsError if that is no image.
 
+        complete: `source` has all the labels, so other images beside these are unlabelled.
         labels: further classes, to which nameless ignore regions apply as well.
         """
         self._leave_out_contested()
         kept = {
-            image: own for image, own in self._entries.items() if image[0] not in self._left_out
+            image: own for image, own in self._entries.items() if image.path not in self._left_out
         }
         if not kept:
             raise NoLabelsError(
-                f"{self.source} gives no labelled image that can be read.{self._first_loss}"
+                f"{self.source} gives no labelled image that can be read.{self._first_cause}"
             )
         entries = [entry for own in kept.values() for entry in own]
         if entries and all(0 < max(entry.corners) <= 1 for entry in entries):
@@ -141,13 +146,14 @@ class Collector:
             self.problems.append(f"{self.source}: {unlabelled_note(unlabelled)}")
         examples = [
             example_of(
-                (self._pictures.get(image[0], image[0]), image[1]),
+                self._pictures.get(image.path, image.path),
+                image.size,
                 kept[image],
                 names,
                 image in self._partial,
                 self._rejected[image],
             )
-            for image in sorted(kept, key=lambda image: str(image[0]))
+            for image in sorted(kept, key=lambda image: str(image.path))
         ]
         self.problems += [
             f"{example.name} has several pages. Its labels are taken to be for the first, and the "
@@ -164,17 +170,19 @@ class Collector:
             if path := exact or (None if self._exact else self._finder.loosely(name)):
                 self._named_as[path].setdefault(folded_name(str(written_path(name))), place)
                 if not exact:
-                    self._guessed.add(path)
+                    self._found_loosely.add(path)
                 finder, first = self._claims.setdefault(path, (self._finder, place))
                 if finder is not self._finder:
-                    self._lose(f"{place}: {path} is also labelled by {first}. Remove one.", path)
+                    self._leave_out(
+                        f"{place}: {path} is also labelled by {first}. Remove one.", path
+                    )
                 return path
         other = None if self._exact else self._finder.passed_over(names[0])
         remedy = f" If it is {other}, of another split, write that path." if other else ""
         raise DataError(f"The image {names[0]!r} was not found.{remedy}")
 
-    def _lose(self, cause: str, path: Path | None = None) -> None:
-        self._first_loss = self._first_loss or f" {cause}"
+    def _leave_out(self, cause: str, path: Path | None = None) -> None:
+        self._first_cause = self._first_cause or f" {cause}"
         self.problems.append(f"{cause} It is left out.")
         if path:
             self._left_out.add(path)
@@ -182,9 +190,9 @@ class Collector:
     def _leave_out_contested(self) -> None:
         # A missing a/1.png must not lend its boxes to b/1.png.
         for path, places in self._named_as.items():
-            if len(places) > 1 and path in self._guessed:
+            if len(places) > 1 and path in self._found_loosely:
                 (name, place), (other_name, other_place), *_ = places.items()
-                self._lose(
+                self._leave_out(
                     f"{place}: {name!r} and {other_name!r} ({other_place}) both lead to {path}.",
                     path,
                 )

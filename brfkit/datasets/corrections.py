@@ -16,9 +16,9 @@ from brfkit.support.files import files_below
 
 
 def correction_folders(folder: Path) -> dict[Path, Path]:
-    """The folders that hold corrections to the images in and below `folder`, and their images.
+    """Each folder of corrections to images in or below `folder`, with the folder of those images.
 
-    They may have been made for a folder above it, or for a split up to two levels below.
+    The labelling page may have been opened on a folder above, or on a split up to two levels below.
     """
     inner = folders_in(folder)
     below = [*inner, *(each for outer in inner for each in folders_in(outer))]
@@ -27,7 +27,7 @@ def correction_folders(folder: Path) -> dict[Path, Path]:
 
 
 def noting_unread(data: Dataset) -> Dataset:
-    """For labels that were named apart from their images: say if those have corrections."""
+    """Add a problem if the images have corrections, which are read only with their folder."""
     folders = sorted({Path(example.name).parent for example in data})
     unread = _existing({each: top for folder in folders for each, top in _mirrors(folder).items()})
     notes = [
@@ -38,7 +38,10 @@ def noting_unread(data: Dataset) -> Dataset:
 
 
 def _mirrors(folder: Path) -> dict[Path, Path]:
-    """Where the corrections to a folder's images would be, and the folder that was labelled."""
+    """Where corrections to a folder's images may be: `top`/brfkit-labels/..., mapped to `top`.
+
+    `top` is the folder itself, or any folder above it.
+    """
     return {top / CORRECTIONS / folder.relative_to(top): top for top in (folder, *folder.parents)}
 
 
@@ -65,6 +68,7 @@ def corrected(own: Dataset, folder: Path, split: str | None) -> Dataset:
         for image in images_in(parent)
     }
     unlabelled = sorted({*own.unlabelled, *(beside if split is None else ())} - examples.keys())
+    # The count of unlabelled images is made anew, since the corrections may have labelled some.
     outdated = unlabelled_note(own.unlabelled) if own.unlabelled else None
     problems = [each for each in own.problems if not (outdated and each.endswith(outdated))]
     problems += corrections.problems
@@ -106,7 +110,10 @@ def _collected(folder: Path) -> Collector:
 def _of_the_split(
     corrections: Dataset, own: Dataset, folder: Path, split: str | None
 ) -> tuple[list[Example], list[Example]]:
-    """The corrections that belong with `own`, and those of no split or of another."""
+    """The corrections that belong with `own`, and those that are to be reported as left out.
+
+    One belongs if `own` knows its image, or if the image's folders are named for the same split.
+    """
 
     def folders(image: Path) -> tuple[str, ...]:
         return image.parent.relative_to(folder).parts if image.is_relative_to(folder) else ()
@@ -125,6 +132,7 @@ def _of_the_split(
     else:
         present = {name for image in known or images for name in splits(image)}
         if present and not known:
+            # This raises if there are several splits to choose from.
             choose_split(sorted(present), None, folder)
         fitting = {image for image in images if splits(image) <= present}
     fitting |= known

@@ -6,7 +6,7 @@ from brfkit.datasets.entries import Located
 from brfkit.datasets.labels import number
 
 
-def size_fault(image: Located, written_height: Any, written_width: Any, place: str) -> str:
+def size_fault(image: Located, written_width: Any, written_height: Any, place: str) -> str:
     """Why the labels may not fit the image, or "" if they do or declare no size."""
     path, size = image
     height, width = (

@@ -13,13 +13,22 @@ from brfkit.media.images import ImageSource, Size
 from brfkit.support.boxes import iou
 from brfkit.support.outlines import outline_fault
 
-Located = tuple[Path, Size]
 EVERY_LABEL = ""
+"""The name of an ignore region that applies to every class."""
 _LEAST_OVERLAP = 0.25
-"""The IoU of a box with its outline's own, below which one of them is at another scale or place."""
+"""An outline is dropped if the box around it has a lower IoU than this with the given box."""
+
+
+class Located(NamedTuple):
+    """An image file that was found, with its upright height and width."""
+
+    path: Path
+    size: Size
 
 
 class Entry(NamedTuple):
+    """A `Label` that has been checked. It has no place, so that repeats of it are equal."""
+
     corners: tuple[float, ...]
     name: str
     ignored: bool
@@ -47,13 +56,13 @@ def checked(label: Label, size: Size, problems: list[str]) -> Entry:
     name = unicodedata.normalize("NFC", label.name.strip())
     name = name or (EVERY_LABEL if ignored else DEFAULT_LABEL)
     outline = () if ignored else tuple(round(value, 6) for value in label.outline)
-    if outline and (fault := _fault(outline, (x1, y1, x2, y2))):
+    if outline and (fault := _outline_fault(outline, (x1, y1, x2, y2))):
         problems.append(f"{label.place}: the outline {fault}. Its box is used.")
         outline = ()
     return Entry((x1, y1, x2, y2), name, ignored, outline)
 
 
-def _fault(outline: tuple[float, ...], box: tuple[float, ...]) -> str:
+def _outline_fault(outline: tuple[float, ...], box: tuple[float, ...]) -> str:
     if len(outline) % 2:
         return "has an x without its y"
     if fault := outline_fault(np.reshape(outline, (-1, 2))):
@@ -64,7 +73,8 @@ def _fault(outline: tuple[float, ...], box: tuple[float, ...]) -> str:
 
 
 def example_of(
-    image: tuple[ImageSource, Size],
+    image: ImageSource,
+    size: Size,
     entries: Iterable[Entry],
     names: list[str],
     partial: bool,
@@ -78,4 +88,4 @@ def example_of(
     ]
     boxes, labels, flags, outlines = zip(*named, strict=True) if named else ((), (), (), ())
     empty = [entry.corners for entry in rejected if not entry.ignored]
-    return Example(*image, boxes, labels, flags, outlines, partial, empty)
+    return Example(image, size, boxes, labels, flags, outlines, partial, empty)

@@ -66,12 +66,16 @@ class FilePerSplit(_FileReader):
 
     def read(self, path: Path, split: str | None) -> Dataset:
         files = self.files(path)
+        # The split is sought within a lone file, unless the file itself is named for that split.
         inside = self.names_splits and len(files) == 1
         inside = inside and not (split and is_named_for(files[0].stem, split))
         file = files[0] if inside else choose_file(files, split, path)
         siblings = list(filter(self.fits, files_in(file.parent, *self.suffixes)))
         collector = Collector(
-            file, *image_folders(file), siblings=siblings, split=split if inside else None
+            file,
+            *image_folders(file.parent, file.stem),
+            siblings=siblings,
+            split=split if inside else None,
         )
         self.collect(file, collector)
         return collector.dataset(complete=len(files) == 1)
@@ -97,10 +101,11 @@ class FilePerImage(_FileReader):
         top, files = (place if path.is_dir() else path.parent), self._own(place)
         lists = split_lists(top)
         if not files and not (split and lists):
+            # All the labels are in sub-folders, which may be the splits.
             inner = {each.name: each for each in folders_in(top) if self.recognises(each)}
             if split or any(map(usual_splits_in, inner)):
                 return self.read(inner[choose_split(inner, split, path)], None)
-        stores = image_folders(top / "_")
+        stores = image_folders(top)
         collector = Collector(path, *stores)
         if path.is_dir():
             files += self._nested(top, collector, listed=not files and split is not None)
@@ -123,7 +128,8 @@ class FilePerImage(_FileReader):
     def _top(self, path: Path) -> Path | None:
         """The file, or the folder in or below which the label files are."""
         places = label_places(path)
-        # The sub-folders of any other folder could be separate data sets.
+        # Sub-folders are searched only in a folder that is named like annotations/, or that brfkit
+        # saved labels in. Those of any other folder could be separate data sets.
         whole = (
             each
             for each in places
@@ -136,6 +142,7 @@ class FilePerImage(_FileReader):
         return any(map(self.fits, files_in(place, *self.suffixes)))
 
     def _own(self, place: Path) -> list[Path]:
+        """The files in this format that are directly in a folder."""
         return [
             file
             for file in files_in(place, *self.suffixes)
@@ -147,7 +154,10 @@ class FilePerImage(_FileReader):
         return [file for file in files if CORRECTIONS not in file.parts[len(top.parts) :]]
 
     def _nested(self, top: Path, collector: Collector, listed: bool) -> list[Path]:
-        """The label files in sub-folders. A split's are not mixed in, unless a list will choose."""
+        """The label files in sub-folders, less those in a folder that is named like a split.
+
+        listed: a split's list will choose among the files, so none is left out.
+        """
         nested = []
         for folder in sorted(set(map(_folder_of, self._below(top))) - {top}):
             found = self._own(folder)

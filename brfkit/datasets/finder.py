@@ -11,18 +11,20 @@ from brfkit.errors import DataError
 from brfkit.media.images import list_images
 
 Tail = tuple[str, ...]
-_TOP = "/"
-_UPLOADED = "//"
-"""These two start a tail that is a whole path, or a `name_before_upload`. No folder is so named."""
+"""The last parts of a path, by which images are looked up."""
+# Markers that start a tail, and that no folder can be called.
+_WHOLE_PATH = "/"
+_NAME_BEFORE_UPLOAD = "//"
 
 
 class ImageFinder:
     """Looks in `folders`, in order.
 
-    Failing that, a name matches the one image in or below them whose path ends most like it,
-    whatever its case or extension, or which it is an uploaded copy of. Splits reuse file names, so
-    that is never an image in the folder of another split than that of `source`, whose other
-    splits' files are `siblings`.
+    `exactly` takes a name as a path. `loosely` takes the one image in or below the folders whose
+    path ends most like the name, whatever its letter case or extension, or of which the name is
+    an uploaded copy. Splits reuse file names, so it never takes an image of another split.
+
+    source: the label file or folder. siblings: the label files of the other splits.
     """
 
     def __init__(self, source: Path, folders: Sequence[Path], siblings: Sequence[Path]) -> None:
@@ -60,6 +62,11 @@ class ImageFinder:
         return next((found[0] for found in matches if found), None)
 
     def _of_another_split(self, path: Path, folder: Path, written: PurePath) -> bool:
+        """Whether a folder between `folder` and the image `path` is named for another split.
+
+        The labels' own split is told by the folders in the written path, or else by the name of
+        the label file, or else by the name of its folder.
+        """
         # The name of the labels' folder says nothing about the splits inside that folder.
         home = "" if path.is_relative_to(self._home) else self._home.name
         clues = [*reversed(written.parts[-3:-1]), self._stem, home]
@@ -107,6 +114,6 @@ def image_names(file: Path, written: str, path: str = "") -> list[str]:
 def _tails(path: PurePath, uploaded: bool = False) -> list[Tail]:
     """The endings of a path without its extension, longest first; the whole path is marked."""
     stem = path.stem if is_image_name(path.name) else path.name
-    parts = (_TOP, *map(folded_name, (*path.parts[-16:-1], stem)))
+    parts = (_WHOLE_PATH, *map(folded_name, (*path.parts[-16:-1], stem)))
     tails = [parts[start:] for start in range(len(parts))]
-    return [*tails, (_UPLOADED, name_before_upload(stem))] if uploaded else tails
+    return [*tails, (_NAME_BEFORE_UPLOAD, name_before_upload(stem))] if uploaded else tails

@@ -79,9 +79,11 @@ def label_files(path: Path, suffixes: tuple[str, ...], fits: Callable[[Path], bo
     return []
 
 
-def image_folders(label_file: Path) -> list[Path]:
-    """Where the images of a label file may be, likeliest first."""
-    folder = label_file.parent
+def image_folders(folder: Path, file_stem: str = "") -> list[Path]:
+    """Where the images may be whose labels are in `folder`, likeliest first.
+
+    file_stem: of the label file, if one file labels them all.
+    """
     if folder.parent.name.lower() in LABEL_FOLDERS:
         stores = _children(folder.parent.parent, _IMAGE_FOLDERS)
         return [folder, *(store / folder.name for store in stores)]
@@ -92,7 +94,7 @@ def image_folders(label_file: Path) -> list[Path]:
         inner
         for outer in roots + stores
         for inner in folders_in(outer)
-        if is_named_for(label_file.stem, inner.name)
+        if is_named_for(file_stem, inner.name)
     ]
     return list(dict.fromkeys([*own, folder, *stores, *roots]))
 
@@ -100,7 +102,7 @@ def image_folders(label_file: Path) -> list[Path]:
 def nested_image_folders(folder: Path, top: Path, stores: list[Path]) -> list[Path]:
     """As `image_folders`, for labels in a folder below `top`, whose own images are in `stores`."""
     mirrors = [store / folder.relative_to(top) for store in stores]
-    return mirrors + (image_folders(folder / "_") if folder.name.lower() in LABEL_FOLDERS else [])
+    return mirrors + (image_folders(folder) if folder.name.lower() in LABEL_FOLDERS else [])
 
 
 def _children(folder: Path, names: tuple[str, ...]) -> list[Path]:

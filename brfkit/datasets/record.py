@@ -15,8 +15,9 @@ from brfkit.support.files import read_bytes, write_atomically
 
 @attrs.frozen
 class Record:
-    """digests: the SHA-256 of each file as it was written, by its path below `folder`.
+    """The content of a folder's hidden record.
 
+    digests: the SHA-256 of each file as it was written, by its path below `folder`.
     images: the image of each label file, by the file's path below `folder` less its suffix.
     """
 

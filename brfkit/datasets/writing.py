@@ -93,6 +93,7 @@ def _by_stem(examples: Iterable[Example], record: Record, writer: Writer) -> dic
 
 
 def _free_stems(image: Path, top: Path, owners: dict[str, Path], writer: Writer) -> Iterator[str]:
+    """Names for an image's label file, best first. owners: the image of each name that is taken."""
     path = PurePosixPath(image.relative_to(top).as_posix())
     stem = str(path.with_suffix(""))
     owner = owners.get(folded_name(stem))

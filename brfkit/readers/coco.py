@@ -69,7 +69,7 @@ class Coco(FilePerSplit, Writer):
         for image_id, (place, image) in images.items():
             with expecting("an image with id and file_name", place):
                 name, size = image["file_name"].strip(), (image.get("width"), image.get("height"))
-            name = _route(image.get("path"), name, file)
+            name = _image_path(image.get("path"), name, file)
             collector.add(collector.locate(name, place, *size), labels[image_id])
 
     def write(
@@ -79,7 +79,7 @@ class Coco(FilePerSplit, Writer):
         return {name: coco_file(examples, labels, folder / name)}
 
 
-def _route(path: Any, name: str, file: Path) -> str:
+def _image_path(path: Any, name: str, file: Path) -> str:
     """Beside `file_name` there may be a relative `path`, which leads from the label file to it."""
     if not isinstance(path, str) or existing_path(file.parent, written_path(name)):
         return name
@@ -157,7 +157,10 @@ def _label(entry: Any, categories: dict[str, tuple[str, Any]], place: str) -> La
 
 
 def _drawn(segmentation: Any, blank: Label) -> Label:
-    """`blank`, with the box and outline of a segmentation."""
+    """The box and outline of a segmentation, or `blank` if it gives none.
+
+    blank: has the annotation's name, place and ignore flag, but no box.
+    """
     if isinstance(segmentation, dict) and not blank.ignored:
         if outline := coco_outline(segmentation):
             return Label.polygon(blank.name, outline, blank.place)

@@ -110,7 +110,10 @@ def _labels(row: Row, place: str, has_header: bool) -> list[Label]:
 
 
 def _image_size(row: Row, labels: list[Label]) -> tuple[str | None, str | None]:
-    """Beside both corners, width and height are the image's, unless they just repeat the box."""
+    """The image's declared width and height, if any.
+
+    In a row that gives both corners, `width` and `height` are the image's, unless they fit the box.
+    """
     if "image_width" in row or "x2" not in row:
         return row.get("image_width"), row.get("image_height")
     for label in labels:

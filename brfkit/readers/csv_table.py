@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from brfkit.plugin import DataError, is_image_name
 
-MAX_TITLE_ROWS = 20
 POINT = re.compile(r"[xy]\d+")
+_MAX_TITLE_ROWS = 20
 _MAX_TITLE_CELLS = 4
 
 _HEADINGS = {
@@ -35,7 +35,11 @@ _MAKESENSE = ["label", "x1", "y1", "width", "height", "image", "image_width", "i
 
 
 class Table(NamedTuple):
-    """header: the first row of the table if that holds headings, and otherwise empty."""
+    """Where the boxes start in a CSV file, and what its columns mean.
+
+    header: the first row of the table if that holds headings, and otherwise empty.
+    columns: the index of each column that is understood, by its meaning, such as "x1".
+    """
 
     separator: str
     first_line: int
@@ -47,11 +51,14 @@ class Table(NamedTuple):
 
 
 def find_table(text: str) -> Table | None:
-    """The header, or the first row in a known form that has none, among the first rows."""
+    """The table that starts in the first rows, with a header or in a known order of columns.
+
+    A header that lacks one needed column still counts, so that the reader can name that column.
+    """
     for separator in ",;\t|":
         headerless, start = True, 0
         try:
-            for line, cells in islice(_rows(text, separator), MAX_TITLE_ROWS + 1):
+            for line, cells in islice(_rows(text, separator), _MAX_TITLE_ROWS + 1):
                 if len((table := Table(separator, line, cells, _columns(cells))).missing()) <= 1:
                     return table
                 order = _MAKESENSE if _is_makesense(cells) else _RETINANET
@@ -105,7 +112,7 @@ def _is_makesense(cells: list[str]) -> bool:
 
 
 def _has_numbers(cells: list[str]) -> bool:
-    # One spoilt number must not hide the format, or nothing could say which it is.
+    # Three numbers out of four are enough, so that reading can report the spoilt one.
     numeric = sum(bool(re.fullmatch(r"[-+\d.,eE]*", cell)) for cell in cells[1:5])
     return len(cells) >= 6 and numeric >= 3
 
@@ -121,7 +128,7 @@ def _columns(cells: list[str]) -> dict[str, int]:
         for key, names in _HEADINGS.items()
         if (found := [headings.index(name) for name in names.split() if name in headings])
     }
-    # Beside xmax, numbered points are landmarks. Beside x2, they go on with the outline.
+    # If the box is xmin to ymax, then x1, y1, x2... are landmarks. Otherwise they are an outline.
     if "x2" in columns and headings[columns["x2"]] == "x2":
         columns |= {name: index for index, name in enumerate(headings) if POINT.fullmatch(name)}
     return columns

@@ -30,7 +30,8 @@ class KerasYolo(FilePerSplit):
             collector.label_files.append(classes.source)
         else:
             collector.problems.append(
-                f"{file} has no one _classes.txt beside it, so classes are named by their numbers."
+                f"{file} has no _classes.txt beside it, or several lists of classes, so classes "
+                "are named by their numbers."
             )
         for place, line in read_lines(file):
             if not (end := end_of_image_path(f"{line} ")):

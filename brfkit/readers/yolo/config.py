@@ -25,14 +25,17 @@ _SPLIT_KEY = re.compile(
 )
 _DARKNET_SETTING = re.compile(r"^[ \t]*([^#;=\s][^=\r\n]*)=([^\r\n]*)", re.MULTILINE)
 _NAME_LISTS = ("classes.txt", "_darknet.labels")
-_LESSER_NAME_LISTS = ("labels.txt", "predefined_classes.txt")
+_POSSIBLE_NAME_LISTS = ("labels.txt", "predefined_classes.txt")
 _MAX_CLASSES = 100_000
 _MAX_TAIL = 8
 _UNSET = ("~", "null", "None")
 
 
 class Classes(NamedTuple):
-    """names: by class number. has_keypoints: rows go on after the box."""
+    """The classes that the file `source` names.
+
+    names: by class number. has_keypoints: rows go on after the box.
+    """
 
     source: Path
     names: dict[int, str]
@@ -67,12 +70,12 @@ def class_files(path: Path) -> list[Path]:
     ]
     lists = [f for f in files if f.name.lower() in _NAME_LISTS or f.suffix.lower() == ".names"]
     # A file of such a name may also hold boxes, or a class for each image.
-    lesser = [
+    possible = [
         file
         for file in files
-        if file.name.lower() in _LESSER_NAME_LISTS and not re.search(r"[.,]|^\s*$", head(file))
+        if file.name.lower() in _POSSIBLE_NAME_LISTS and not re.search(r"[.,]|^\s*$", head(file))
     ]
-    return settings_files(path) or lists or _class_yamls(path) or lesser
+    return settings_files(path) or lists or _class_yamls(path) or possible
 
 
 def classes_in(*places: Path) -> Classes | None:
@@ -118,7 +121,7 @@ def read_classes(file: Path) -> Classes:
 def _listed_names(file: Path) -> dict[int, str]:
     """A class's number is that of its line, so a blank line is a class without a name."""
     lines = [line.strip() for line in split_lines(read_text(file))]
-    # Converting line ends twice doubles every one, the last too.
+    # Line ends that were converted twice, to \r\r\n, put a blank line after every name.
     if not any(lines[1::2]) and not any(lines[-2:]):
         lines = lines[::2]
     for number, line in enumerate(lines, 1):
@@ -150,7 +153,11 @@ def _is_split(key: str, value: Any) -> bool:
 
 
 def resolve(entry: str, root: Any, file: Path) -> Path | None:
-    """Where an entry is now. A dead path is tried beside the file, less its leading folders."""
+    """The file or folder that a path in `file` means. root: the `path` setting of data.yaml.
+
+    Data sets get moved, so a path that leads nowhere is tried from the folder of `file`, without
+    more and more of its leading folders.
+    """
     written = written_path(entry)
     tries = [written_path(root) / written] if isinstance(root, str) else []
     tries += [written, *(PurePosixPath(*written.parts[-n:]) for n in range(_MAX_TAIL, 1, -1))]
@@ -169,7 +176,11 @@ def resolve(entry: str, root: Any, file: Path) -> Path | None:
 
 
 def _is_darknet(file: Path, is_named: bool) -> bool:
-    """Unless the user named it, its lists must exist: they are often made only before training."""
+    """Whether this is Darknet's obj.data.
+
+    One that the user did not name counts only if a list of images that it names exists. People
+    often make those lists just before training, and the folder can be read without them.
+    """
     settings = _darknet_settings(head(file))
     lists = [value for key, value in settings.items() if _is_split(key, value)]
     found = (resolve(entry, None, file) for entry in lists if entry)

@@ -110,8 +110,12 @@ def _dataset(pairs: list[_Pair], classes: Classes | None, collector: Collector) 
             "not used."
         )
     for image, rows in files:
-        box_only = [keypoints or bool(tracked and row.has_track_id) for row in rows]
-        collector.add(image, map(label_of, rows, [image[1]] * len(rows), box_only))
+        _, size = image
+        labels = [
+            label_of(row, size, box_only=keypoints or bool(tracked and row.has_track_id))
+            for row in rows
+        ]
+        collector.add(image, labels)
     return collector.dataset(complete=False)
 
 
@@ -123,6 +127,7 @@ def _holds_dota_instead(folder: Path) -> bool:
 
 
 def _configured(settings: Path, split: str | None) -> list[Path]:
+    """The folders and lists of images that a file of settings gives for a split."""
     splits = read_splits(settings)
     if split is None:
         # Exports list splits that they lack, and small sets give one folder for every split.
@@ -139,7 +144,11 @@ def _configured(settings: Path, split: str | None) -> list[Path]:
 
 
 def _splits(path: Path, split: str | None) -> dict[str, Path]:
-    """Folders, where they part the splits; else lists. A lone list is used only if it is needed."""
+    """The folder or list of images for each split, in a data set that has no file of settings.
+
+    Lists are used if the folders hold no images. If all the images are in one folder, lists are
+    also used if there are several, or if a split was asked for.
+    """
     folders, lists = image_folders(path), image_lists(path)
     has_images = any(map(images_in, folders.values()))
     if lists and (path.is_file() or not has_images):
@@ -152,7 +161,7 @@ def _pairs(places: list[Path], collector: Collector) -> Iterator[_Pair]:
     for place in places:
         for where, name in _images(place):
             if image := collector.locate(name, where):
-                if file := label_file(image[0]):
+                if file := label_file(image.path):
                     yield image, file
                 else:
                     collector.add_unlabelled(name, where)
@@ -161,7 +170,7 @@ def _pairs(places: list[Path], collector: Collector) -> Iterator[_Pair]:
 
 
 def _images(place: Path) -> Iterator[tuple[str, str]]:
-    """Each image's name, after the place that names it."""
+    """(place for messages, path) of each image in a folder or a list."""
     if place.is_dir():
         yield from ((str(place), str(image.absolute())) for image in list_images(place))
         return
@@ -182,6 +191,7 @@ def _saved_apart(folder: Path) -> dict[Path, Path]:
 def _saved_pairs(
     saved: dict[Path, Path], top: Path, split: str | None, collector: Collector
 ) -> Iterator[_Pair]:
+    """The labels that brfkit saved in `top`, and any added there. Sub-folders may be splits."""
     stores = saved_image_folders(top)
     parts = {folder: (*folder.relative_to(top).parts, ".")[0] for folder in stores}
     if split or any(map(usual_splits_in, parts.values())):
