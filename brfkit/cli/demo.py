@@ -7,12 +7,9 @@ import skimage.data
 
 from brfkit.cli.outputs import MODEL
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.errors import DataError
 from brfkit.media.drawing import DRAWING, save_picture
-from brfkit.media.images import read_image
 from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
-from brfkit.support.arrays import Bytes
 from brfkit.support.files import check_writable
 from brfkit.support.progress import Progress
 from brfkit.training.train import train
@@ -41,20 +38,10 @@ def run_demo(folder: Path, progress: Progress) -> tuple[Detector, Detections, li
     model, picture = folder / "face.brf", folder / "astronaut.png"
     check_writable(model)
     MODEL.check_free(model)
-    photograph = skimage.data.astronaut()
-    if not _is_drawn_on(photograph, picture):
-        DRAWING.check_free(picture)
+    DRAWING.check_free(picture)
     detector = train(demo_data(), progress=progress)
+    photograph = skimage.data.astronaut()
     found = detector.detect(photograph)
     detector.save(model)
     save_picture(found.draw(photograph), picture)
     return detector, found, [model, picture]
-
-
-def _is_drawn_on(photograph: Bytes, file: Path) -> bool:
-    """Recognises the picture of the first release, which put no mark in its files."""
-    try:
-        pixels = read_image(file)
-    except DataError:
-        return False
-    return pixels.shape == photograph.shape and bool(0.95 < np.mean(pixels == photograph) < 1)
