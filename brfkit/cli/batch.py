@@ -36,8 +36,11 @@ class Destinations(NamedTuple):
     label_format: str
 
 
-class _Look(NamedTuple):
-    """drawn: the drawing of a video's frame, which must be encoded in order."""
+class _Searched(NamedTuple):
+    """A picture and its detections.
+
+    drawn: only for a video's frame, which must be encoded in order. Others are saved at once.
+    """
 
     picture: Picture
     found: FrameDetections
@@ -67,17 +70,19 @@ def detect_all(
         LabelSaver(to.label_folder, to.label_format, detector.labels) if to.label_folder else None
     )
 
-    def look(picture: Picture, threads: int) -> _Look:
+    def search(picture: Picture, threads: int) -> _Searched:
         found = detector.detect(picture.pixels, threads=threads, **options)
         frame = FrameDetections.of(found, picture)
-        if copies and not picture.rate:
+        if copies and picture.rate:
+            return _Searched(picture, frame, frame.draw())
+        if copies:
             copies.save_picture(picture, frame.draw())
-        return _Look(picture, frame, frame.draw() if copies and picture.rate else None)
+        return _Searched(picture, frame, None)
 
     pictures = (
         each for source in sources for each in loaders(source, detector.tones, console.note)
     )
-    looks = look_at_each(look, pictures, thread_count(threads), reads_ahead=not is_live)
+    results = look_at_each(search, pictures, thread_count(threads), reads_ahead=not is_live)
     failures, is_interrupted = 0, False
     with ExitStack() as stack:
         # On a terminal the results show the progress, and a bar would write over them.
@@ -85,9 +90,9 @@ def detect_all(
         stack.enter_context(output)
         if copies:
             stack.enter_context(copies)
-        stack.enter_context(closing(looks))
+        stack.enter_context(closing(results))
         try:
-            for result in _tracked(looks, progress, len(sources)):
+            for result in _with_progress(results, progress, len(sources)):
                 if isinstance(result, DataError):
                     failures += 1
                     console.note(f"Error: {result}")
@@ -143,16 +148,16 @@ def _layout(
     return formats.ROW_LAYOUTS[name](labels)
 
 
-def _tracked(
-    looks: Iterable[_Look | DataError], progress: Progress, sources: int
-) -> Iterable[_Look | DataError]:
+def _with_progress(
+    results: Iterable[_Searched | DataError], progress: Progress, sources: int
+) -> Iterable[_Searched | DataError]:
     """Progress counts the frames within a video, and otherwise the files."""
     done = 0
-    for result in looks:
-        if isinstance(result, _Look) and result.picture.number is not None:
-            picture = result.picture
+    for result in results:
+        picture = result.picture if isinstance(result, _Searched) else None
+        if picture and picture.number is not None:
             done += picture.number == 0
-            progress.update(Path(str(picture.source)).name, picture.number or 0, picture.length)
+            progress.update(Path(str(picture.source)).name, picture.number, picture.length)
         else:
             done += 1
             progress.update("Detecting", min(done, sources), sources)

@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from brfkit.cli.coco_ids import CocoIds
+from brfkit.cli.coco_ids import DETECTIONS_DESCRIPTION, CocoIds
 from brfkit.cli.formats import Layout, flat_corners, records, size_and_frame
 from brfkit.datasets.layout import relative_path
 from brfkit.runtime.streaming import FrameDetections
 
 JSON_MARK = "\t \t"
-"""Follows the first bracket. JSON ignores it, and any tool that saves the file again drops it."""
+"""White space after the first bracket, by which brfkit knows its own results and may replace them.
+
+Any tool that saves the file again drops it, so an edited file is safe.
+"""
 
 
 class Coco(Layout):
@@ -41,7 +44,7 @@ class Coco(Layout):
 
     def end(self) -> str:
         document = {
-            "info": {"description": "Detections by brfkit"},
+            "info": {"description": DETECTIONS_DESCRIPTION},
             "licenses": [],
             "images": self._images,
             "categories": [

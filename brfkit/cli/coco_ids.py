@@ -12,7 +12,8 @@ from brfkit.errors import DataError
 
 _FOLDERS_ABOVE = 2
 """As from images/val2017/ to the folder that holds annotations/."""
-_DETECTIONS = b'"Detections by brfkit"'
+DETECTIONS_DESCRIPTION = "Detections by brfkit"
+"""Stands at the start of `--format coco` output, whose ids are not those of a data set."""
 
 
 class CocoIds(NamedTuple):
@@ -73,7 +74,7 @@ def _candidates(folder: Path) -> Iterator[list[Path]]:
 
 def _may_be_ground_truth(path: Path) -> bool:
     with suppress(OSError), path.open("rb") as file:
-        return _DETECTIONS not in file.read(256)
+        return DETECTIONS_DESCRIPTION.encode() not in file.read(256)
     return False
 
 
@@ -91,7 +92,11 @@ def _ids_in(path: Path, files: Sequence[Path], labels: Sequence[str]) -> CocoIds
 
 
 def _image_id(file: Path, namesakes: list[tuple[tuple[str, ...], object]], base: Path) -> object:
-    """The id of the entry whose path ends most like the file's, unless that is another file."""
+    """The id of the one entry whose path ends most like the file's, or None.
+
+    namesakes: the path and id of each entry with this file name. One whose path leads from `base`
+    to another file does not count.
+    """
     real = file.parent.resolve() / file.name
     fitting = defaultdict(list)
     for parts, image_id in namesakes:

@@ -28,8 +28,7 @@ def export(
     detector = brfkit.load(model)
     outputs.check_output(output, model)
     with console.progress() as progress:
-        verdict = brfkit.export(
-            detector, output, min_size, max_size, target=target, overwrite=False
-        )
+        note = brfkit.export(detector, output, min_size, max_size, target=target, overwrite=False)
     summaries.show_saved(output, progress.seconds)
-    print(verdict)
+    if note:
+        print(note)

@@ -9,7 +9,7 @@ import attrs
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import read_dataset
-from brfkit.errors import DataError, NoSuchSplitError
+from brfkit.errors import NoSuchSplitError
 
 
 def read_joined(
@@ -28,10 +28,6 @@ def read_joined(
     data = reduce(operator.add, _read_each(paths, split, partial))
     if labels:
         data = data.select(labels)
-    if crops is not None and len(data.labels) > 1:
-        raise DataError(
-            f"Crops show one class. Choose it from {', '.join(data.labels)} with --label."
-        )
     if crops is not None:
         data += read_dataset(labels=data.labels, crops=crops)
     return data + read_dataset(negatives=negatives) if negatives else data

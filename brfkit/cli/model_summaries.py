@@ -32,7 +32,7 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
     headings = "Label,Objects,Window,From,Learners,Threshold,Precision,Recall,False/MP"
     print_table(headings.split(","), rows)
     if classes:
-        print("Precision, recall and false alarms a megapixel are from held-out images.")
+        print("Precision, recall and false alarms per megapixel are from held-out images.")
     print(_verifier_text(detector, model.get("training", {}).get("verifier")))
     for label, summary in classes.items():
         for remark in _remarks(summary):
@@ -61,6 +61,7 @@ def _verifier_text(detector: Detector, reason: str | None) -> str:
 
 
 def _remarks(summary: dict[str, Any]) -> list[str]:
+    """What to say of one class's training, each to follow its label and a colon."""
     remarks = []
     if mined := [mining for mining in summary.get("minings", []) if mining["weak_learners"]]:
         reasons = Counter(mining["stopped"] for mining in mined)
@@ -68,10 +69,12 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         found = sum(mining["negatives"] for mining in mined)
         remarks.append(f"mined {found:,} hard negatives in {len(mined)} passes ({why}).")
     if summary.get("out_of_reach"):
-        remarks.append(f"{summary['out_of_reach']} boxes were too small or odd to learn from.")
+        remarks.append(
+            f"{summary['out_of_reach']} boxes fit no window in size or shape, and were not learnt."
+        )
     if summary.get("share_gated"):
         remarks.append(
-            f"the feature's contrast rule loses {summary['share_gated']:.1%} of positives."
+            f"{summary['share_gated']:.1%} of positives have too little contrast for this feature."
         )
     if not summary["mirrored"]:
         remarks.append("mirror images do not count as this object.")
@@ -83,8 +86,8 @@ def _remarks(summary: dict[str, Any]) -> list[str]:
         remarks.append("one example leaves nothing to validate on.")
     elif "partial_images" in summary:
         remarks.append(
-            f"{summary['presumed']} unlabelled objects were presumed. Precision and false alarms "
-            "come only from fully labelled images."
+            f"{summary['presumed']} unlabelled look-alikes were taken for objects. Precision and "
+            "false alarms come only from fully labelled images."
         )
     elif not summary["validation"]["objects"]:
         remarks.append("the held-out images show none of it.")
@@ -114,7 +117,7 @@ def show_refinement(refinement: dict[str, Any]) -> None:
             f"False positives and look-ups are on {counted['false_positives']} {kind} images. "
             f"Recall is on {counted['recall']} of the given images with objects."
         )
-    results, fallback = refinement.get("results", {}), refinement.get("fallback", "a gentler one")
+    results, fallback = refinement.get("results", {}), refinement.get("fallback")
     reasons = {
         "unchanged": "The new images hold nothing to learn, so these are unchanged",
         "gentler": f"The strategy would have lost objects, so {fallback} was used for",

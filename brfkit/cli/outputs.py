@@ -9,6 +9,7 @@ from brfkit.parts.suffixes import check_model_suffix
 from brfkit.support.files import check_writable
 from brfkit.support.ownership import OutputKind
 
+# A model is a safetensors file: eight bytes that give the length of a JSON header, then the header.
 MODEL = OutputKind.starting("model", rb'.{5}\0{3}\{.*"brfkit\.json":')
 
 

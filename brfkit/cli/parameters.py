@@ -17,7 +17,8 @@ Negatives = Annotated[
     tuple[Path, ...], Parameter(help="A folder of images without the object.", show_default=False)
 ]
 Labels = Annotated[
-    tuple[str, ...], Parameter(help="A class to use; all by default.", show_default=False)
+    tuple[str, ...],
+    Parameter(help="A class to use, which can be repeated; all by default.", show_default=False),
 ]
 Overrides = Annotated[
     tuple[str, ...],

@@ -23,6 +23,7 @@ _BY_SUFFIX = {
     ".ndjson": "jsonl",
     ".txt": "table",
 }
+# How each format starts. A file that starts so is an earlier result, which may be replaced.
 _OPENINGS = (
     r"label +score +x1 +y1 +x2 +y2 ",
     r"image,label,score,x1,y1,x2,y2,frame(\r?\n|,angle,corner1_x,)",

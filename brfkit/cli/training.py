@@ -102,7 +102,9 @@ def refine(
     detector = brfkit.load(model)
     outputs.check_model_output(output, model, *data)
     with console.progress() as progress:
-        labels = [label] if label else detector.labels if crops or not data else ()
+        # Crops and negatives name no class, so they take the model's.
+        default_labels = detector.labels if crops or not data else ()
+        labels = [label] if label else default_labels
         dataset = read_joined(data, split, labels, crops, negatives, partial)
         outputs.check_replaceable(output, outputs.MODEL, dataset)
         console.note_problems(dataset)
