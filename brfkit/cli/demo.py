@@ -7,7 +7,7 @@ import skimage.data
 
 from brfkit.cli.outputs import MODEL
 from brfkit.datasets.dataset import Dataset, Example
-from brfkit.media.drawing import DRAWING, save_picture
+from brfkit.media.saving import DRAWING, save_picture
 from brfkit.runtime.detections import Detections
 from brfkit.runtime.detector import Detector
 from brfkit.support.files import check_writable

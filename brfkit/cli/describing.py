@@ -37,7 +37,7 @@ def inspect(
     from brfkit.inspection.contact_sheet import contact_sheet
     from brfkit.inspection.datasets import decodable, describe_dataset
     from brfkit.inspection.models import describe_model, is_model
-    from brfkit.media.drawing import CONTACT_SHEET, save_picture
+    from brfkit.media.saving import CONTACT_SHEET, save_picture
 
     if path and is_model(path):
         detector = brfkit.load(path)

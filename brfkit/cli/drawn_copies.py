@@ -11,10 +11,10 @@ from PIL import Image
 
 from brfkit.cli.outputs import check_apart
 from brfkit.errors import BrfkitError
-from brfkit.media.drawing import DRAWING, save_picture
 from brfkit.media.inputs import is_named_as_video
 from brfkit.media.live import LiveSource
 from brfkit.media.pictures import Picture, Source
+from brfkit.media.saving import DRAWING, save_picture
 from brfkit.media.video_writer import video_writer
 
 

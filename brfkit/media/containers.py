@@ -55,7 +55,7 @@ def is_cut_off(file: BinaryIO, container: str, packets_end: int) -> bool:
 
 
 def _ends_a_stream(page: bytes) -> bool:
-    """page: an Ogg page less its first four bytes."""
+    """Whether an Ogg page, given less its first four bytes, is whole and flagged as the last."""
     segments = page[22] if len(page) > 22 else 0
     return len(page) >= 23 + segments + sum(page[23 : 23 + segments]) and bool(page[1] & 4)
 
@@ -67,9 +67,10 @@ def _ends_a_stream(page: bytes) -> bool:
 def _mp4_box(head: bytes) -> int:
     length = int.from_bytes(head[:4])
     is_known = head[4:8] in (b"mdat", b"moov", b"moof", b"ftyp") or length < 2**16
-    return (
-        int.from_bytes(head[8:16]) if length == 1 else length * (is_known and head[4:8].isalnum())
-    )
+    if length == 1:
+        # The real length follows, in 64 bits.
+        return int.from_bytes(head[8:16])
+    return length if is_known and head[4:8].isalnum() else 0
 
 
 def _avi_chunk(head: bytes) -> int:
@@ -79,7 +80,7 @@ def _avi_chunk(head: bytes) -> int:
 
 def _asf_object(head: bytes) -> int:
     is_header_or_data = head[1:8] == b"\x26\xb2\x75\x8e\x66\xcf\x11"
-    return int.from_bytes(head[16:24], "little") * is_header_or_data
+    return int.from_bytes(head[16:24], "little") if is_header_or_data else 0
 
 
 def _flv_tag(head: bytes) -> int:
@@ -97,7 +98,7 @@ def _mpeg_packet(head: bytes) -> int:
 
 
 def _matroska_element(head: bytes) -> int:
-    """Of an open-ended element, as live recordings have, only its head: its children follow."""
+    """Live recordings have open-ended elements. Only their head counts: their children follow."""
     if not head.startswith(_MATROSKA_IDS):
         return 0
     # Leading zeros say how many bytes the id and the length have. All ones mean open-ended.

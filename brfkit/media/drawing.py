@@ -1,18 +1,14 @@
 """Pictures of detections and of labels."""
 
-import io
 import math
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
-from PIL.PngImagePlugin import PngInfo
 
 from brfkit.support.arrays import Bytes, Floats
-from brfkit.support.ownership import OutputKind
 from brfkit.support.text import printable
 
 _LEAST_SHOWN = 8
@@ -77,29 +73,3 @@ def close_up(
         near, far = np.sort(corners.reshape(2, 2) - corner, axis=0) * side / extent
         pen.rectangle([*near, *far], outline=colour, width=width)
     return picture
-
-
-def mark_of(name: str) -> str:
-    """The comment in a picture or video by which brfkit knows it again."""
-    return f"A {name} by brfkit"
-
-
-def _marked_kind(name: str) -> OutputKind:
-    # PNG and JPEG hold their comment at the start, and MP4 at the very end.
-    mark = mark_of(name).encode()
-    return OutputKind(name, lambda content: mark in content[:128] or mark in content[-256:])
-
-
-DRAWING, CONTACT_SHEET = _marked_kind("drawing"), _marked_kind("contact sheet")
-
-
-def save_picture(picture: Image.Image, path: Path, kind: OutputKind = DRAWING) -> None:
-    """As JPEG if the name says so, and otherwise as PNG."""
-    content = io.BytesIO()
-    if path.suffix.lower() in (".jpg", ".jpeg"):
-        picture.save(content, "JPEG", quality=90, comment=mark_of(kind.name))
-    else:
-        texts = PngInfo()
-        texts.add_text("Comment", mark_of(kind.name))
-        picture.save(content, "PNG", compress_level=1, pnginfo=texts)
-    kind.write({path: content.getvalue()})

@@ -52,7 +52,8 @@ def _is_plain_text(file: Path) -> bool:
         return False
     # Raw video and PNM have a header of text, and may have only bright pixels after it.
     is_raw = head.startswith((b"YUV4MPEG", b"P2", b"P3", b"P5", b"P6", b"P7"))
-    return min(head, default=9) >= 9 and not is_raw and not any(s in head for s in _MEDIA_IN_TEXT)
+    is_binary = any(byte < ord("\t") for byte in head)
+    return not (is_binary or is_raw or any(sign in head for sign in _MEDIA_IN_TEXT))
 
 
 def _is_decodable(file: Path) -> bool:

@@ -65,7 +65,9 @@ def loaders(
 ) -> Iterator[Loader]:
     """A loader for each picture of a source.
 
-    steady: maps single wide pictures that belong together. Without it each stands alone.
+    tones: the model's range for values wider than 8 bits, if it has one.
+    steady: gives one range to several sources that are single pictures. Without it, and without
+        `tones`, each gets a range of its own.
     """
     try:
         if isinstance(source, LiveSource):
@@ -84,7 +86,7 @@ def loaders(
 
 
 def survey_of(sources: Sequence[Source]) -> Iterator[Array]:
-    """The values of an evenly spaced few of those sources that are wide pictures."""
+    """The values of up to 32 evenly spaced sources, less those that have only 8 bits."""
     for source in sources[:: _survey_step(len(sources))]:
         if not isinstance(source, LiveSource):
             with suppress(DataError), open_pages(source) as pages:

@@ -25,12 +25,12 @@ class SteadyTones:
     def __init__(
         self, tones: ToneRange | None, survey: Callable[[], Iterable[Array]] = tuple
     ) -> None:
-        self._models, self._survey = tones, survey
+        self._of_model, self._survey = tones, survey
         self._own: ToneRange | None = None
 
     def pixels(self, values: Array) -> Bytes:
-        if values.dtype == np.uint8 or (self._models and self._models.suits(values)):
-            return read_image(values, self._models)
+        if values.dtype == np.uint8 or (self._of_model and self._of_model.suits(values)):
+            return read_image(values, self._of_model)
         if self._own is None:
             sample: list[Array] = []
             # Damage further on is reported when it is reached.

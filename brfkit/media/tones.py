@@ -56,10 +56,10 @@ class ToneRange:
         return values.tolist(), [0, float(below), float(below + bulk_levels), 255]
 
     def suits(self, values: Array) -> bool:
-        """False for values in other units than this range's, which it would leave blank.
+        """False for values in other units than this range's, which it would make black or white.
 
-        That is an ordinary picture, in 0..1 or 0..255, for a wider range, and anything wider for
-        the range 0..1.
+        A range up to 1 does not suit values above 2. A wider range does not suit an ordinary
+        picture, in 0..1 or 0..255, whose brightest value it would leave black.
         """
         brightest = np.fmax.reduce(values, axis=None, keepdims=True)
         if self.high == 1:
@@ -108,7 +108,10 @@ def learn_tone_range(images: Iterable[ImageSource]) -> ToneRange | None:
 
 
 def tone_range_of(frames: Iterable[Array], headroom: float = 0) -> ToneRange:
-    """The range that suits one or more decoded frames, with this share added to a stretched one."""
+    """The range that suits one or more decoded frames.
+
+    headroom: the share to add at each end, if the values fill no usual range such as 0..4095.
+    """
     return _range_of([_spread(frame) for frame in frames], headroom)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from brfkit.media.drawing import DRAWING, mark_of
+from brfkit.media.saving import DRAWING, mark_of
 from brfkit.media.video import pyav
 from brfkit.support.files import replacing
 
@@ -26,7 +26,7 @@ def video_writer(path: Path, rate: Fraction) -> Iterator[Callable[..., None]]:
     with replacing(path) as file, av.open(file, "w", format="mp4") as target:
         target.metadata["comment"] = mark_of(DRAWING.name)
         stream = target.add_stream("h264", rate=rate, options={"preset": "veryfast"})
-        tick = -1
+        tick = -1  # The time of the last frame, counted in frames.
 
         def write(picture: Image.Image, seconds: float | None = None) -> None:
             nonlocal tick
