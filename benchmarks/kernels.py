@@ -21,7 +21,7 @@ def run() -> None:
     pyramid, corner = Pyramid(image), np.zeros((1, 2), np.int64)
     _row("All the halvings", lambda: fill_other_octaves(pyramid.octaves), image.size * 5 // 3)
     for name, work in {
-        "Resampling by 1.19": lambda: pyramid.patches(1.19, corner, (1, 428, 428)),
+        "Resampling by 1.19": lambda: pyramid.patches(np.array([1.19]), corner, (1, 428, 428)),
         "HOG planes, 2-pixel cells": lambda: Hog().planes(image, 2),
         "HOG planes, 4-pixel cells": lambda: Hog().planes(image, 4),
     }.items():

@@ -16,10 +16,10 @@ from brfkit.labelling.session import Session
 from brfkit.labelling.shapes import Edit, ImageLabels, Shape, boxes_of
 
 SETS = "bolts", "nuclei", "thermalcars"
-ACTIONS = "draw", "reject", "relabel", "finish"
+ACTIONS = "draw", "accept", "reject", "relabel", "finish"
 _CLOSE_ENOUGH = 0.6
 """The IoU with an object from which the user leaves a proposal's box as it is."""
-_GROWTH, _LOOK_AHEAD = 1.5, 30
+_GROWTH, _LOOK_AHEAD = 1.1, 30
 """To bound the time, the model is retrained only when the boxes have grown by this factor, and
 then ranks only this many images. The page does both as often as it can."""
 
@@ -103,9 +103,14 @@ def _next_action(session: Session, index: int, objects: list[Shape]) -> tuple[st
         Shape("object", label, box)
         for label, box in zip(shown.labels.tolist(), shown.boxes, strict=True)
     ]
+    right = [proposal for proposal, position in zip(proposed, met, strict=True) if position >= 0]
     for proposal, position in zip(proposed, met, strict=True):
-        if position < 0:
-            return "reject", Edit((Shape("rejected", "", proposal.box),))
-        if proposal.label != left[position].label:
+        if position >= 0 and proposal.label != left[position].label:
             return "relabel", Edit((Shape("object", left[position].label, proposal.box),))
-    return "finish", Edit(tuple(proposed), finished=True)
+    # The page can finish an image with its proposals or without, so the fewer kind is answered.
+    wrong = [proposal for proposal, position in zip(proposed, met, strict=True) if position < 0]
+    if right and len(right) < len(wrong):
+        return "accept", Edit((right[0],))
+    if right and wrong:
+        return "reject", Edit((Shape("rejected", "", wrong[0].box),))
+    return "finish", Edit(tuple(right), finished=True)

@@ -5,16 +5,18 @@ import math
 
 import numpy as np
 
+from brfkit.kernels.jit import kernel
 from brfkit.kernels.workspace import ALIGNMENT
 from brfkit.runtime.octaves import (
     Octaves,
     Picture,
     fill_first_octave,
     fill_other_octaves,
+    octave,
     octaves_bytes,
 )
-from brfkit.runtime.resample import MAX_RATIO, resample_patches
-from brfkit.support.arrays import Array, Bytes
+from brfkit.runtime.resample import MAX_RATIO, resample, resample_bytes
+from brfkit.support.arrays import Array, Bytes, Floats
 
 
 def picture_of(image: Bytes, is_bgr: bool = False) -> Picture:
@@ -65,14 +67,14 @@ class Pyramid:
         index = min(max(wanted, 0), len(self._halvings) - 1)
         return self._halvings[index], 2 ** (index + self.octaves.finest)
 
-    def patches(self, shrink: float, corners: Array, shape: tuple[int, int, int]) -> Bytes:
-        """Parts of a level, at (n, 2) tops and lefts in its own pixels. Its edge repeats.
+    def patches(self, shrinks: Floats, corners: Array, shape: tuple[int, int, int]) -> Bytes:
+        """Parts of the levels with these (n,) shrinks. The image's edge repeats.
 
-        shape: the channels, height and width of each.
+        corners: (n, 2) tops and lefts, each in its level's own pixels.
+        shape: the channels, height and width of each part.
         """
-        pixels, factor = self.octave(shrink)
         patches = np.empty((len(corners), *shape), np.uint8)
-        resample_patches(pixels, min(shrink / factor, MAX_RATIO), corners, patches)
+        _fill_patches(self.octaves, shrinks, np.ascontiguousarray(corners), patches)
         return patches
 
     def _allocate(self, channels: int, height: int, width: int, finest: int) -> None:
@@ -97,3 +99,12 @@ class Pyramid:
         self._allocate(self.channels, self.height, self.width, finest)
         for target, source in zip(self._halvings[::-1], old[::-1], strict=False):
             target[...] = source
+
+
+@kernel
+def _fill_patches(octaves: Octaves, shrinks: Floats, corners: Array, patches: Bytes) -> None:
+    scratch = np.empty(resample_bytes(octaves.width, patches.shape[3]), np.uint8)
+    for index, shrink in enumerate(shrinks):
+        pixels, factor, _ = octave(octaves, math.floor(math.log2(shrink) + 1e-9))
+        ratio = min(shrink / factor, MAX_RATIO)
+        resample(pixels, ratio, corners[index, 0], corners[index, 1], patches[index], scratch)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from brfkit.kernels.jit import bare_kernel, inlined, jitable, kernel
+from brfkit.kernels.jit import bare_kernel, inlined, jitable
 from brfkit.kernels.simd import (
     BYTE_LANES,
     PERMUTE_SPAN,
@@ -101,11 +101,3 @@ def resample(
                 near_run, far_run = permute(lines, start, step), permute(lines, start + 1, step)
                 blended = _blend(near_run, far_run, load(shares, x, _RUN))
                 store_clipped(target, (row - 1) * width + x, blended, target.size)
-
-
-@kernel
-def resample_patches(image: Bytes, ratio: float, corners: Array, patches: Bytes) -> None:
-    """Fill (n, channels, height, width) with a region at each of (n, 2) tops and lefts."""
-    scratch = np.empty(resample_bytes(image.shape[2], patches.shape[3]), np.uint8)
-    for index in range(len(corners)):
-        resample(image, ratio, corners[index, 0], corners[index, 1], patches[index], scratch)

@@ -1,5 +1,6 @@
 """Calling the pipeline from Python: its memory, its threads, and stopping it."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from brfkit.runtime.pipeline import PYRAMID, SEARCH, Request
 from brfkit.runtime.program import Program, for_sizes, lay_out
 from brfkit.runtime.pyramid import Pyramid, picture_of
 from brfkit.support.arrays import Array, Bytes
+from brfkit.support.parallel import Crew
 
 BAND_CELLS = 100_000
 """Planes of this many cells stay in the second-level cache."""
@@ -26,6 +28,9 @@ _CELLS_FOR_A_WATCHER = 5_000_000
 """More work is left to another thread, so that this one can answer Ctrl-C."""
 _FIRST_CAPACITY = 4096
 _MOST_KEPT_BYTES = 64 * 2**20
+
+_Costs = tuple[int, int]
+"""The windows that were scanned, and the table look-ups that they needed."""
 
 _NO_PICTURE = picture_of(np.zeros((1, 1), np.uint8))
 _spare_memory: list[Bytes] = []
@@ -125,10 +130,8 @@ class Runner:
         counters[:] = 0
         run_steps = pipeline.compiled_run_steps if self.is_compiled else pipeline.run_steps
         run = partial(run_steps, *arguments, picture, octaves, request, workspace)
-        if request.workers == 1 and cells < _CELLS_FOR_A_WATCHER:
-            costs = run((first, steps), 0)
-        else:
-            costs = _on_threads(run, range(first, steps), request.workers, counters)
+        work = partial(_on_threads, run, first, steps, request.workers)
+        costs = work() if cells < _CELLS_FOR_A_WATCHER else _watched(work, counters)
         count = int(counters[COUNT])
         outcome = Outcome(candidates[: count * (count <= capacity)].copy(), *costs)
         if len(memory) <= _MOST_KEPT_BYTES:
@@ -144,17 +147,25 @@ def _memory(size: int) -> Bytes:
     return spare if len(spare) >= size else np.empty(size, np.uint8)
 
 
-def _on_threads(run: Any, steps: range, workers: int, counters: Array) -> tuple[int, int]:
-    windows = lookups = 0
-    with ThreadPoolExecutor(workers) as pool:
+def _on_threads(run: Callable[..., _Costs], first: int, steps: int, workers: int) -> _Costs:
+    if workers == 1:
+        return run((first, steps), 0)
+    costs = [(0, 0)]
+
+    def take_part(step: int, worker: int) -> None:
+        costs.append(run((step, step + 1), worker))
+
+    with Crew(workers) as crew:
+        for step in range(first, steps):
+            crew.share(take_part, [step] * (workers if pipeline.is_shared(step) else 1))
+    windows, lookups = map(sum, zip(*costs, strict=True))
+    return windows, lookups
+
+
+def _watched(work: Callable[[], _Costs], counters: Array) -> _Costs:
+    """Leave the work to another thread, and tell it to stop if this one is interrupted."""
+    with ThreadPoolExecutor(1) as pool:
         try:
-            for step in steps:
-                if pipeline.is_shared(step):
-                    costs = list(pool.map(partial(run, (step, step + 1)), range(workers)))
-                else:
-                    costs = [run((step, step + 1), 0)]
-                windows += sum(cost[0] for cost in costs)
-                lookups += sum(cost[1] for cost in costs)
+            return pool.submit(work).result()
         finally:
             counters[STOP] = 1
-    return windows, lookups

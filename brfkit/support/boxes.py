@@ -66,6 +66,8 @@ def similar_pairs(
 def best_similarity(first: Floats, second: Floats, similarity: Similarity) -> Floats:
     """For each of `first`, its greatest similarity to any of `second`, or 0."""
     best = np.zeros(len(first))
+    if len(first) * len(second) <= _BLOCK**2 // 8:
+        return similarity(first, second).max(axis=1, initial=0) if len(second) else best
     in_first, _, values = similar_pairs(first, second, similarity, 1e-9)
     np.maximum.at(best, in_first, values)
     return best

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import attrs
 import numpy as np
@@ -45,6 +46,9 @@ _EDGE_PIXELS = 2
 """A box this near to its image's edge may be truncated. People seldom draw right up to the edge."""
 _COLOUR_CHECKS = 24
 """Only this many images are checked for colour, because each must be decoded."""
+
+_is_grey = WeakKeyDictionary[Example, bool]()
+"""What those checks found, since every class asks about much the same images."""
 
 
 @attrs.frozen(eq=False)
@@ -185,8 +189,10 @@ def _in_colour(examples: Sequence[Example]) -> bool:
     checked = examples[::step]
     allowed_grey = len(checked) // 10
     for example in checked:
-        colour = Pyramid.of(read_image(example.image)[::4, ::4], 3).octave(1)[0][1:]
-        allowed_grey -= int(np.ptp(colour, axis=(1, 2)).max() < 3)
+        if example not in _is_grey:
+            colour = Pyramid.of(read_image(example.image)[::4, ::4], 3).octave(1)[0][1:]
+            _is_grey[example] = bool(np.ptp(colour, axis=(1, 2)).max() < 3)
+        allowed_grey -= _is_grey[example]
         if allowed_grey < 0:
             return False
     return True

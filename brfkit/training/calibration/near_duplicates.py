@@ -3,8 +3,10 @@
 A copy that stayed in training would make its held-out twin look easy.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -13,13 +15,15 @@ from pykdtree.kdtree import KDTree
 from threadpoolctl import threadpool_limits
 
 from brfkit.support.arrays import Array
-from brfkit.support.parallel import ordered_map
+from brfkit.support.parallel import Crew, ordered_map
 from brfkit.training.calibration.likeness import are_copies, signatures, thumbnails
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.workers import Workers
 
 _BATCH = 64
 """Images, or pairs, that are handled in one NumPy call."""
+_PIXELS_A_THREAD = 20_000
+"""Smaller images all go to one thread. Opening them is mostly Python, which holds the GIL."""
 _NEIGHBOURS, _DIMENSIONS = 4, 16
 """Each image is compared with this many others, found in this many principal components of the
 signatures. Comparing all pairs would take quadratic time."""
@@ -39,17 +43,7 @@ def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> lis
 
     A group that has most of the images is cut into parts of a fold's size, at its weakest links.
     """
-    examples = store.data.examples
-
-    def shrink(start: int) -> Array:
-        return thumbnails(
-            (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
-            for example in examples[start : start + _BATCH]
-        )
-
-    starts = range(0, len(examples), _BATCH)
-    batches = ordered_map(shrink, starts, workers.available)
-    planes = np.concatenate(list(workers.track(batches, "Comparing images", len(starts))))
+    examples, planes = store.data.examples, _thumbnails_of(store, workers)
     kinds = defaultdict(list)
     for index, example in enumerate(examples):
         kinds[len(example.boxes) > 0, example.is_crop].append(index)
@@ -73,6 +67,26 @@ def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> lis
     return sorted(groups)
 
 
+def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
+    examples, made = store.data.examples, dict[int, Array]()
+
+    def shrink(indices: list[int], _: int) -> None:
+        for start in range(0, len(indices), _BATCH):
+            workers.update("Comparing images", len(made), len(examples))
+            batch = indices[start : start + _BATCH]
+            planes = thumbnails(
+                (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
+                for example in map(examples.__getitem__, batch)
+            )
+            made.update(zip(batch, planes, strict=True))
+
+    is_small = np.array([math.prod(example.size) < _PIXELS_A_THREAD for example in examples])
+    small, large = np.flatnonzero(is_small).tolist(), np.flatnonzero(~is_small).tolist()
+    with Crew(workers.available) as crew:
+        crew.share(shrink, [small, *(large[at : at + 8] for at in range(0, len(large), 8))])
+    return np.array([made[index] for index in range(len(examples))])
+
+
 def _links(planes: Array, workers: Workers) -> list[_Link]:
     """Enough pairs of copies among these thumbnails to connect each group.
 
@@ -88,12 +102,14 @@ def _links(planes: Array, workers: Workers) -> list[_Link]:
     while len(asking) and len(standing) > 1:
         pairs = [pair for pair in _near_pairs(vectors, asking, standing) if pair not in compared]
         compared.update(pairs)
-        merged = []
-        for start in range(0, len(pairs), _BATCH):
-            workers.update("Comparing images", start, len(pairs))
-            batch = [own for own in pairs[start : start + _BATCH] if not groups.connected(*own[1:])]
-            first, second = planes[[pair[1] for pair in batch]], planes[[pair[2] for pair in batch]]
-            for pair in compress(batch, are_copies(first, second)):
+        merged, starts = [], range(0, len(pairs), _BATCH)
+        batches = (
+            [own for own in pairs[start : start + _BATCH] if not groups.connected(*own[1:])]
+            for start in starts
+        )
+        found = ordered_map(partial(_copies_among, planes), batches, workers.available)
+        for copies in workers.track(found, "Comparing images", len(starts)):
+            for pair in copies:
                 if not groups.connected(*pair[1:]):
                     groups.union(pair[2], pair[1])
                     merged.append(pair)
@@ -101,6 +117,11 @@ def _links(planes: Array, workers: Workers) -> list[_Link]:
         standing = np.unique([groups[index] for index in standing.tolist()])
         asking = np.unique([groups[index] for _, index, _ in merged])
     return links
+
+
+def _copies_among(planes: Array, pairs: list[_Link]) -> list[_Link]:
+    first, second = planes[[pair[1] for pair in pairs]], planes[[pair[2] for pair in pairs]]
+    return list(compress(pairs, are_copies(first, second)))
 
 
 def _near_pairs(vectors: Array, asking: Array, among: Array) -> list[_Link]:

@@ -1,13 +1,13 @@
 """The training loop of a float network."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 
 from brfkit.kernels.workspace import aligned_copy
 from brfkit.support.arrays import Array, Bytes
+from brfkit.support.parallel import Crew
 from brfkit.support.progress import Progress
 from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.float_network import FloatNetwork
@@ -53,31 +53,23 @@ def descend(
     weights, optimiser = Weights(network), Optimiser(network)
     # A pass for each thread, and not each shard, so that its maps stay in the cache.
     passes = [Pass(weights, SHARD) for _ in range(min(threads, SHARDS))]
-    gradients = [list(map(aligned_copy, network.parameters)) for _ in range(SHARDS)]
-    largest_first = np.argsort(
-        [-array.size for array in network.parameters], kind="stable"
-    ).tolist()
+    gradients = [aligned_copy(np.stack([array] * SHARDS)) for array in network.parameters]
+    largest_first = np.argsort([-array.size for array in gradients], kind="stable").tolist()
 
-    def backpropagate(worker: int) -> None:
-        for shard in range(worker, SHARDS, len(passes)):
-            own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
-            outputs = passes[worker].forward(own.inputs, own.codes)
-            passes[worker].backward(loss(outputs, own.targets), gradients[shard])
+    def backpropagate(shard: int, member: int) -> None:
+        own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
+        outputs = passes[member].forward(own.inputs, own.codes)
+        passes[member].backward(loss(outputs, own.targets), [each[shard] for each in gradients])
 
-    def update(index: int) -> None:
-        gradient = gradients[0][index]
-        for other in gradients[1:]:
-            gradient += other[index]
+    def update(index: int, _: int) -> None:
         done = (step + 0.5) / steps
-        optimiser.step(
-            index, gradient, rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), step
-        )
-        if gradient.ndim == 4:
+        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        optimiser.step(index, gradients[index], rate * share, step)
+        if network.parameters[index].ndim == 4:
             weights.refresh(index // 2)
 
-    with ThreadPoolExecutor(len(passes)) as pool:
-        each = map if threads == 1 else pool.map
+    with Crew(len(passes)) as crew:
         for step in progress.track(range(steps), "Training the verifier", steps):  # noqa: B007
             batch = next(batches)
-            list(each(backpropagate, range(len(passes))))
-            list(each(update, largest_first))
+            crew.share(backpropagate, range(SHARDS))
+            crew.share(update, largest_first)

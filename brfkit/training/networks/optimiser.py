@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from brfkit.kernels.jit import bare_kernel
 from brfkit.support.arrays import Array
 from brfkit.training.networks.float_network import FloatNetwork
 
@@ -27,23 +28,56 @@ class Optimiser:
         self._means = [np.zeros_like(array) for array in self._parameters]
         self._squares = [np.zeros_like(array) for array in self._parameters]
 
-    def step(self, index: int, gradient: Array, rate: float, steps_done: int) -> None:
-        """Change one of the parameters. Different ones can be changed at the same time."""
-        parameter, mean = self._parameters[index], self._means[index]
-        mean += (1 - _MOMENTUM) * (gradient - mean)
-        if parameter.ndim == 4 and index + 2 < len(self._parameters):
-            ahead = (_MOMENTUM * mean + (1 - _MOMENTUM) * gradient).reshape(-1, mean.shape[3])
-            parameter *= 1 - rate * _DECAY
-            parameter -= _orthogonalised(ahead, rate).reshape(parameter.shape)
+    def step(self, index: int, gradients: Array, rate: float, steps_done: int) -> None:
+        """Change one of the parameters. Different ones can be changed at the same time.
+
+        gradients: (shards, *shape), whose sum is the gradient. It is overwritten.
+        """
+        parameter, mean = self._parameters[index], self._means[index].reshape(-1)
+        parts, is_weights = gradients.reshape(len(gradients), -1), parameter.ndim == 4
+        _add_up(parts, mean)
+        if is_weights and index + 2 < len(self._parameters):
+            _look_ahead(parts[0], mean)
+            change = _orthogonalised(parts[0].reshape(-1, parameter.shape[3]), rate)
         else:
-            squares = self._squares[index]
-            squares += (1 - _SQUARES_MOMENTUM) * (gradient * gradient + 1e-20 - squares)
-            unbiased = (1 - _SQUARES_MOMENTUM ** (steps_done + 1)) ** 0.5 / (
-                1 - _MOMENTUM ** (steps_done + 1)
-            )
-            if parameter.ndim == 4:
-                parameter *= 1 - rate * _DECAY * _ADAM_SHARE
-            parameter -= rate * _ADAM_SHARE * unbiased * mean / np.sqrt(squares)
+            rate, change, steps = rate * _ADAM_SHARE, parts[0], steps_done + 1
+            unbiased = (1 - _SQUARES_MOMENTUM**steps) ** 0.5 / (1 - _MOMENTUM**steps)
+            _adam_change(change, mean, self._squares[index].reshape(-1), rate * unbiased)
+        _move(parameter.reshape(-1), 1 - rate * _DECAY * is_weights, change.reshape(-1))
+
+
+@bare_kernel
+def _add_up(parts: Array, mean: Array) -> None:
+    """Sum the parts into the first, and move the running mean towards that sum."""
+    gradient, share = parts[0], np.float32(1 - _MOMENTUM)
+    for shard in range(1, len(parts)):
+        part = parts[shard]
+        for place in range(len(mean)):
+            gradient[place] += part[place]
+    for place in range(len(mean)):
+        mean[place] += share * (gradient[place] - mean[place])
+
+
+@bare_kernel
+def _look_ahead(gradient: Array, mean: Array) -> None:
+    """Replace the gradient by Nesterov's: where the mean would be after seeing it again."""
+    for place in range(len(mean)):
+        gradient[place] += np.float32(_MOMENTUM) * (mean[place] - gradient[place])
+
+
+@bare_kernel
+def _adam_change(gradient: Array, mean: Array, squares: Array, rate: float) -> None:
+    """Update the mean squares, and replace the gradient by Adam's step."""
+    for place in range(len(mean)):
+        square = gradient[place] * gradient[place] + np.float32(1e-20)
+        squares[place] += np.float32(1 - _SQUARES_MOMENTUM) * (square - squares[place])
+        gradient[place] = np.float32(rate) * mean[place] / np.sqrt(squares[place])
+
+
+@bare_kernel
+def _move(parameter: Array, kept: float, change: Array) -> None:
+    for place in range(len(parameter)):
+        parameter[place] = np.float32(kept) * parameter[place] - change[place]
 
 
 def _orthogonalised(matrix: Array, factor: float) -> Array:
@@ -54,11 +88,21 @@ def _orthogonalised(matrix: Array, factor: float) -> Array:
     gram = matrix.T @ matrix
     norm = float(np.trace(gram)) + 1e-30
     gram /= norm
-    identity = np.eye(len(gram), dtype=matrix.dtype)
-    product, (constant, linear, square) = identity * (factor / norm**0.5), _NEWTON_SCHULZ
+    product, (constant, linear, square) = None, _NEWTON_SCHULZ
     for remaining in reversed(range(5)):
-        step = constant * identity + linear * gram + square * (gram @ gram)
-        product = product @ step
+        step = gram @ gram
+        _polynomial(step, gram, constant, linear, square)
+        product = step * (factor / norm**0.5) if product is None else product @ step
         if remaining:
             gram = step @ gram @ step
     return np.asarray(matrix @ product)
+
+
+@bare_kernel
+def _polynomial(squared: Array, gram: Array, constant: float, linear: float, square: float) -> None:
+    """Replace the squared matrix by constant * I + linear * gram + square * squared."""
+    for row in range(len(gram)):
+        line, own = squared[row], gram[row]
+        for column in range(len(line)):
+            line[column] = np.float32(square) * line[column] + np.float32(linear) * own[column]
+        line[row] += np.float32(constant)

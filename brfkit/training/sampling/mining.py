@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import lru_cache
 
 import attrs
 import numpy as np
 
 from brfkit.model.cascade import Cascade
+from brfkit.model.window import Window
 from brfkit.runtime.detector import Detector
 from brfkit.runtime.program import shrink_at
 from brfkit.runtime.pyramid import Pyramid
@@ -156,17 +158,14 @@ def _visit(
         degrade(patches, job.spec.samples.degraded, rng)
         return [(patch, scene.fold) for patch in patches]
 
-    return cut(wrong), cut(right)
+    return cut(wrong), cut(right) if len(right) else []
 
 
 def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> Bytes:
-    frame = job.frame
-    patches = [np.empty((0, *frame.patch_shape), np.uint8)]
-    for level in sorted(set(places[:, 0].tolist())):
-        corners = places[places[:, 0] == level, 1:] * frame.window.cell - frame.margin
-        shrink = shrink_at(level, job.levels_per_octave)
-        patches.append(pyramid.patches(shrink, corners, frame.patch_shape))
-    return np.concatenate(patches)
+    frame, places = job.frame, places[np.argsort(places[:, 0], kind="stable")]
+    shrinks = np.array([shrink_at(level, job.levels_per_octave) for level in places[:, 0].tolist()])
+    corners = places[:, 1:] * frame.window.cell - frame.margin
+    return pyramid.patches(shrinks, corners, frame.patch_shape)
 
 
 def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
@@ -182,14 +181,24 @@ def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
 
 
 def _random_places(scene: Scene, count: int, job: Job, rng: Rng) -> Array:
-    found = grids(job.frame.window, scene.size, job.levels_per_octave, job.geometry.min_size)
-    if not found:
-        return np.empty((0, 3), np.int64)
-    starts = np.array([(grid.level, grid.rows.start, grid.columns.start) for grid in found])
-    spans = np.array([(1, len(grid.rows), len(grid.columns)) for grid in found])
-    windows = spans.prod(axis=1)
-    chosen = rng.choice(len(found), min(count, windows.sum()), p=windows / windows.sum())
+    starts, spans = _levels(
+        job.frame.window, scene.size, job.levels_per_octave, job.geometry.min_size
+    )
+    if not len(windows := spans.prod(axis=1)):
+        return starts
+    chosen = rng.choice(len(windows), min(count, windows.sum()), p=windows / windows.sum())
     return np.asarray(starts[chosen] + rng.integers(spans[chosen]))
+
+
+@lru_cache(maxsize=64)
+def _levels(
+    window: Window, size: tuple[int, int], levels_per_octave: int, min_size: float
+) -> Array:
+    """(2, levels, 3): each level's first place, and how many levels, rows and columns it spans."""
+    found = grids(window, size, levels_per_octave, min_size)
+    starts = [(grid.level, grid.rows.start, grid.columns.start) for grid in found]
+    spans = [(1, len(grid.rows), len(grid.columns)) for grid in found]
+    return np.array([starts, spans], np.int64).reshape(2, -1, 3)
 
 
 def _highest(values: Floats, count: int) -> Array:

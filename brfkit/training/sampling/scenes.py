@@ -135,6 +135,8 @@ class PartialScene(Scene):
 
 def boxes_of(example: Example, labels: Sequence[str]) -> tuple[Floats, Floats]:
     """The objects, and the ignore regions, of all these labels."""
+    if len(labels) == 1:
+        return example.boxes_of(labels[0])
     objects, ignored = zip(*map(example.boxes_of, labels), strict=True)
     return np.concatenate(objects), np.concatenate(ignored)
 
@@ -151,9 +153,12 @@ def only_crops(scenes: Sequence[Scene]) -> bool:
 def scenes_by_view(scenes: Sequence[Scene], geometries: Sequence[Geometry]) -> list[list[Scene]]:
     """The scenes as each view sees them: objects that it does not learn are ignore regions."""
     by_view = [list(scenes) for _ in geometries]
-    for index, scene in enumerate(scenes):
-        if len(scene.objects):
-            for seen, own in zip(by_view, learnt_by(geometries, scene.objects), strict=True):
-                ignored = np.vstack([scene.ignored, scene.objects[~own]])
-                seen[index] = attrs.evolve(scene, objects=scene.objects[own], ignored=ignored)
+    learnt = learnt_by(geometries, np.concatenate([_NO_BOXES, *(own.objects for own in scenes)]))
+    counts = [len(scene.objects) for scene in scenes]
+    owners, ends = np.repeat(np.arange(len(scenes)), counts), np.cumsum(counts)
+    for seen, by_this_view in zip(by_view, learnt, strict=True):
+        for index in np.unique(owners[~by_this_view]).tolist():
+            scene, own = scenes[index], by_this_view[ends[index] - counts[index] : ends[index]]
+            ignored = np.vstack([scene.ignored, scene.objects[~own]])
+            seen[index] = attrs.evolve(scene, objects=scene.objects[own], ignored=ignored)
     return by_view

@@ -14,7 +14,7 @@ from brfkit.model.patch import Patch
 from brfkit.model.verification import ANGLE_OUTPUTS, EDGE_OUTPUTS, Network
 from brfkit.support.arrays import Array, Bytes, Rng
 from brfkit.support.boxes import areas
-from brfkit.support.parallel import ordered_map
+from brfkit.support.parallel import Crew
 from brfkit.training.networks.descent import BATCH, Examples, descend
 from brfkit.training.networks.float_network import Block, FloatNetwork
 from brfkit.training.networks.quantising import dequantised, quantised
@@ -184,12 +184,13 @@ class VerifierTask:
         distortions = random_distortions(len(crops), cutter.side, self.rng)
         by_image = np.argsort(crops["image"], kind="stable")
 
-        def cut(rows: Array) -> None:
+        def cut(rows: Array, _: int) -> None:
             octaves = self._proposer.pyramid(int(crops["image"][rows[0]])).octaves
             cutter.cut(octaves, crops, distortions, rows, inputs, codes)
 
         groups = np.split(by_image, np.flatnonzero(np.diff(crops["image"][by_image])) + 1)
-        list(ordered_map(cut, groups, self.progress.available))
+        with Crew(self.progress.available) as crew:
+            crew.share(cut, groups)
         return targets
 
 
