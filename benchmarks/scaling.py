@@ -62,8 +62,9 @@ def _row(name: str, small: float, large: float, memory: str = "-") -> None:
 
 def _detect(detector: brfkit.Detector, tile, size) -> tuple[float, int]:
     image = np.tile(tile, [side // len(tile) + 1 for side in size])[: size[0], : size[1]].copy()
-    runs = [timed(detector.detect, image, threads=1) for _ in range(3 if image.size > 1e7 else 10)]
-    return min(seconds for _, seconds in runs), len(runs[0][0])
+    # The best of many short runs would flatter the small image, so both get the median.
+    runs = [timed(detector.detect, image, threads=1) for _ in range(max(10**8 // image.size, 5))]
+    return np.median([seconds for _, seconds in runs]), len(runs[0][0])
 
 
 def _repeated(read, count: int) -> brfkit.Dataset:

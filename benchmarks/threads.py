@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 import brfkit
-from benchmarks.measuring import heading, row, timed, timed_training
+from benchmarks.measuring import heading, row, timed
 from benchmarks.tasks import tasks
 
 _FRAMES = 100
@@ -23,18 +23,14 @@ def run(root: Path) -> None:
     photograph = Image.open(tasks(root)["faces"].tests[0].read().examples[0].image)
     frame = np.asarray(photograph.convert("RGB").resize((1920, 1080)))
     heading("Work", "One thread, s", "Gain of two threads", "Gain of two processes", "Share")
-    for name, work in {
-        "Faces in a 1080p frame": partial(_detect, brfkit.train(faces()), frame),
-        "Training on bolts, with a verifier": partial(_train, bolts),
-        "Training on Caltech faces, with folds": partial(_train, tasks(root)["caltech"].read),
-        "Training on web faces, one fit": partial(_train, faces),
+    for name, (work, rounds) in {
+        "Faces in a 1080p frame": (partial(_detect, brfkit.train(faces()), frame), 5),
+        "Training on bolts, with a verifier": (partial(_train, bolts), 3),
+        "Training on Caltech faces, with folds": (partial(_train, tasks(root)["caltech"].read), 7),
+        "Training on web faces, one fit": (partial(_train, faces), 3),
     }.items():
-        (alone,), (threaded,), pair = (
-            _at_once(work, [1]),
-            _at_once(work, [2]),
-            _at_once(work, [1, 1]),
-        )
-        threads, processes = alone / threaded, 2 * alone / np.mean(pair)
+        alone, threaded, pair = _in_turns(work, rounds)
+        threads, processes = alone / threaded, 2 * alone / pair
         row(
             name,
             f"{alone:.3g}",
@@ -44,10 +40,15 @@ def run(root: Path) -> None:
         )
 
 
-def _at_once(work, threads: list[int]) -> list[float]:
-    """The seconds of each of some new processes, which have these numbers of threads."""
-    with ProcessPoolExecutor(len(threads), get_context("spawn")) as pool:
-        return list(pool.map(work, threads))
+def _in_turns(work, rounds: int) -> list[float]:
+    """The median seconds with one thread, with two, and in each of two processes at once."""
+    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+        list(pool.map(work, [1, 1]))  # Loads the kernels.
+        seconds = [
+            [np.mean(list(pool.map(work, threads))) for threads in ([1], [2], [1, 1])]
+            for _ in range(rounds)
+        ]
+    return np.median(seconds, axis=0).tolist()
 
 
 def _detect(detector: brfkit.Detector, frame, threads: int) -> float:
@@ -55,4 +56,4 @@ def _detect(detector: brfkit.Detector, frame, threads: int) -> float:
 
 
 def _train(read, threads: int) -> float:
-    return timed_training(read, "default", 1, threads)[0][1]
+    return timed(lambda: brfkit.train(read(), threads=threads))[1]

@@ -185,7 +185,7 @@ def _random_places(scene: Scene, count: int, job: Job, rng: Rng) -> Array:
         job.frame.window, scene.size, job.levels_per_octave, job.geometry.min_size
     )
     if not len(windows := spans.prod(axis=1)):
-        return starts
+        return np.empty((0, 3), np.int64)
     chosen = rng.choice(len(windows), min(count, windows.sum()), p=windows / windows.sum())
     return np.asarray(starts[chosen] + rng.integers(spans[chosen]))
 
