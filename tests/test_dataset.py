@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from brfkit import Dataset, Example, read_dataset
-from tests.readers.formats import coco, write_image, write_set
+from brfkit import DataError, Dataset, Example, read_dataset
+from brfkit.media.stills import FilePage
+from tests.readers.formats import LABELS, coco, contents, write_image, write_set
 
 
 @pytest.mark.parametrize("labels", ["cat", ["cat"], [["cat"] * 3]])
@@ -34,3 +35,32 @@ def test_partial_marks_labelled_images_and_not_negatives(tmp_path):
     data = read_dataset(tmp_path / "set", negatives=tmp_path / "scenes", partial=True)
     assert [example.partial for example in data] == [True, True, True, False]
     assert not any(example.partial for example in read_dataset(tmp_path / "set"))
+
+
+def test_adding_merges_the_same_pixels_and_no_others():
+    stack, near, far = np.zeros((3, 60, 60), np.uint8), [[0, 0, 9, 9]], [[20, 20, 40, 40]]
+    cats = Dataset.from_arrays(stack[:2], [near, near], "cat")
+    dogs = Dataset.from_arrays(stack[1:], [far, far], "dog")
+    assert [example.labels for example in cats + dogs] == [("cat",), ("cat", "dog"), ("dog",)]
+    assert (cats + cats).counts() == {"cat": 2}
+    assert len(Dataset.of(cats.examples * 3) + dogs) == 7
+    with pytest.raises(DataError, match="different boxes of 'cat'"):
+        cats + Dataset.from_arrays(stack[:1], [far], "cat")
+
+
+def test_adding_knows_a_file_by_any_path_and_keeps_pages_apart(tmp_path):
+    file = tmp_path / "a.tif"
+    images = FilePage(file, 0), FilePage(file, 1), FilePage(tmp_path / "b" / ".." / "a.tif", 1)
+    first, second, third = (Dataset.of([Example(image, (9, 9))]) for image in images)
+    assert [example.image for example in first + second + third] == list(images[:2])
+
+
+def test_two_selections_and_negatives_among_the_images_double_nothing(tmp_path):
+    for name in LABELS:
+        write_image(tmp_path / name)
+    file = coco(tmp_path, LABELS)
+    both = read_dataset(file, labels="cat") + read_dataset(file, labels="dog")
+    overlapping = read_dataset(file, negatives=tmp_path, partial=True)
+    for data in both, overlapping:
+        assert len(data) == len(LABELS) and contents(data) == LABELS
+    assert [example.partial for example in overlapping] == [True, True, False]

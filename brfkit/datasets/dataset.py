@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from brfkit.datasets.example import Example, as_texts
+from brfkit.datasets.merging import merge_examples
 from brfkit.errors import DataError, suggest
 from brfkit.media.images import ImageSource, image_size
 from brfkit.media.notebook import dataset_html
@@ -91,6 +92,21 @@ class Dataset:
             raise DataError(f"Many boxes look like x, y, width, height. {problems[0]}")
         return data
 
+    @classmethod
+    def joined(cls, parts: Sequence["Dataset"]) -> "Dataset":
+        """All the parts as one. An image that several have appears once, with the classes of all.
+
+        Raises DataError if two parts give such an image different boxes of one class.
+        """
+        return cls(
+            merge_examples((part.examples, part.labels) for part in parts),
+            dict.fromkeys(label for part in parts for label in part.labels),
+            [problem for part in parts for problem in part.problems],
+            tuple(file for part in parts for file in part.label_files),
+            any(part.is_selection for part in parts),
+            tuple(image for part in parts for image in part.unlabelled),
+        )
+
     def __len__(self) -> int:
         return len(self.examples)
 
@@ -98,14 +114,7 @@ class Dataset:
         return iter(self.examples)
 
     def __add__(self, other: "Dataset") -> "Dataset":
-        return Dataset(
-            self.examples + other.examples,
-            dict.fromkeys(self.labels + other.labels),
-            self.problems + other.problems,
-            self.label_files + other.label_files,
-            self.is_selection or other.is_selection,
-            self.unlabelled + other.unlabelled,
-        )
+        return Dataset.joined([self, other])
 
     def __repr__(self) -> str:
         return f"<Dataset of {len(self)} images: {self.counts()}>"

@@ -99,7 +99,8 @@ def test_mistakes_in_a_test_set_are_named(study, change, message):
 
 
 def test_subsets_nest_and_keep_the_share_of_empty_images(scenes):
-    data = scenes + Dataset([Example(scenes.examples[0].image, (120, 160)) for _ in range(40)], [])
+    image = scenes.examples[0].image.copy()
+    data = scenes + Dataset([Example(image, (120, 160)) for _ in range(40)], [])
     small, large = subset(data, 5, seed=0), subset(data, 10, seed=0)
     assert (sum(bool(example.labels) for example in small), len(small)) == (5, 15)
     assert set(small) < set(large)
