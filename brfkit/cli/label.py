@@ -2,13 +2,12 @@
 
 import threading
 import webbrowser
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from brfkit.errors import BrfkitError
+from brfkit.support.extras import require_extra
 
 
 def label_folder(
@@ -19,8 +18,7 @@ def label_folder(
     no_browser: Annotated[bool, Parameter(help="Only print the page's address.")] = False,
 ) -> None:
     """Label images in a web page that learns from your boxes and proposes the rest."""
-    if not (find_spec("flask") and find_spec("waitress")):
-        raise BrfkitError("Labelling needs the extra `label`. Run: pip install flask waitress")
+    require_extra("label", "Labelling")
     from brfkit.cli.console import note
     from brfkit.datasets.layout import CORRECTIONS
     from brfkit.labelling.background import Background

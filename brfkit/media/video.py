@@ -15,6 +15,7 @@ from brfkit.errors import DataError
 from brfkit.media.containers import is_cut_off
 from brfkit.media.stills import check_size
 from brfkit.support.arrays import Array, Bytes
+from brfkit.support.extras import require_extra
 
 _TEXT_CODECS = ("ansi", "bintext", "idf", "xbin")
 """FFmpeg would film a text file as it scrolls by."""
@@ -27,12 +28,9 @@ class NotAVideoError(DataError):
 
 
 def pyav(name: object) -> Any:
-    try:
-        import av
-    except ImportError:
-        raise NotAVideoError(
-            f"Cannot read {name}: video needs the extra `video`. Run: pip install av"
-        ) from None
+    require_extra("video", f"Cannot read {name}: video", NotAVideoError)
+    import av
+
     return av
 
 

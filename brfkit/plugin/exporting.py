@@ -7,6 +7,7 @@ from brfkit.runtime.agreement import same_detections
 from brfkit.runtime.candidates import COUNT
 from brfkit.runtime.octaves import Octaves, Picture, octaves_bytes
 from brfkit.runtime.runner import BAND_CELLS, Arguments
+from brfkit.support.extras import require_extra
 from brfkit.version import __version__ as BRFKIT_VERSION
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "octaves_bytes",
     "pipeline",
     "processor",
+    "require_extra",
     "same_detections",
 ]

@@ -16,6 +16,7 @@ print(json.dumps([main(line) for line in json.loads(sys.argv[1])]))
 
 def test_the_main_jobs_need_no_extra(tmp_path, scenes, monkeypatch):
     write_coco(scenes, tmp_path / "photos")
+    (tmp_path / "clip.mp4").write_bytes(bytes(64))
     monkeypatch.chdir(tmp_path)
     working = [
         " ".join(["train photos -o m.brf", *QUICK_FLAGS]),
@@ -28,6 +29,9 @@ def test_the_main_jobs_need_no_extra(tmp_path, scenes, monkeypatch):
         "demo": "The demo needs the extra `demo`. Run: pip install scikit-image",
         "evaluate m.brf photos --report report.html": "A report needs the extra `reports`",
         "compare study.toml --out results": "A study needs the extra `reports`",
+        "label photos": "Labelling needs the extra `label`. Run: pip install flask",
+        "export m.brf -o m.so": "Native export needs the extra `native`. Run: pip install ziglang",
+        "detect m.brf clip.mp4": "video needs the extra `video`. Run: pip install av",
     }
     lines = json.dumps([line.split() for line in [*working, *refused]])
     out, errors = (text.decode() for text in start("-c", WITHOUT_EXTRAS, lines).communicate())

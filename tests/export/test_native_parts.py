@@ -1,6 +1,7 @@
 """What native export does before and beside compiling: refusals, the header, and arithmetic."""
 
 import math
+import sys
 from pathlib import Path
 
 import attrs
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import brfkit
-from brfkit.exporters.native import entry, freestanding, linking
+from brfkit.exporters.native import entry, freestanding
 from brfkit.exporters.native.companions import companions
 from brfkit.exporters.native.interface import prefix_of
 from brfkit.exporters.native.targets import PROCESSORS, choose_target
@@ -41,7 +42,7 @@ def test_wrong_targets_are_refused(verified, tmp_path, name, target, message):
 
 
 def test_a_missing_linker_is_named(verified, tmp_path, monkeypatch):
-    monkeypatch.setattr(linking, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "ziglang", None)
     with pytest.raises(brfkit.PluginError, match="pip install ziglang"):
         brfkit.export(verified, tmp_path / "model.so")
 

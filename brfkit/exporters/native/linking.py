@@ -3,24 +3,19 @@
 import os
 import subprocess
 from collections.abc import Sequence
-from importlib.util import find_spec
+from importlib import resources
 from pathlib import Path
 
 from brfkit.exporters.native.interface import function_names
 from brfkit.exporters.native.targets import ARCHIVE, Target
-from brfkit.plugin import ModelError, PluginError
+from brfkit.plugin import ModelError, PluginError, require_extra
 
 _ARCHIVE_FORMATS = {"macos": "darwin", "windows": "coff"}
 
 
 def linker() -> Path:
-    package = find_spec("ziglang")
-    if package is None or package.origin is None:
-        raise PluginError(
-            "Native export needs a linker, which brfkit's `native` extra provides. Install it "
-            "with: pip install ziglang"
-        )
-    return Path(package.origin).with_name("zig")
+    require_extra("native", "Native export", PluginError)
+    return Path(str(resources.files("ziglang")), "zig")
 
 
 def link(objects: Sequence[Path], prefix: str, target: Target, output: Path) -> None:
