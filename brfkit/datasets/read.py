@@ -27,6 +27,7 @@ _PARSERS: dict[str, Callable[[Path], object]] = {
     ".json": read_json,
     ".xml": read_xml,
     ".yaml": read_yaml,
+    ".yml": read_yaml,
 }
 
 
@@ -118,9 +119,10 @@ def _read_labelled(path: Path, split: str | None) -> Dataset:
             return reader.read(folder, split)
         inner = folders_in(folder)
         if sets := {each.name: each for each in inner if _willing_readers(each)}:
-            # A lone data set such as VOCdevkit/VOC2007 has splits of its own.
-            if len(sets) == 1 and not is_named_for(name := next(iter(sets)), split or name):
-                return _read_labelled(sets[name], split)
+            first, *others = sets
+            # A lone folder that is not itself the split, such as VOCdevkit/VOC2007, holds it.
+            if split and not others and not is_named_for(first, split):
+                return _read_labelled(sets[first], split)
             return _read_labelled(sets[choose_split(sets, split, folder)], None)
         if len(inner) != 1:
             break

@@ -86,3 +86,10 @@ def test_json_values_of_the_wrong_kind(writer, tmp_path):
         read_or_refuse(tmp_path)
 
     check()
+
+
+@pytest.mark.parametrize("name", ["data.yaml", "data.yml"])
+def test_yaml_too_damaged_to_recognise_is_named(tmp_path, name):
+    formats.write(tmp_path / name, "train: [images\n")
+    with pytest.raises(DataError, match=rf"{name}:\d+ is not valid YAML"):
+        read_dataset(tmp_path)
