@@ -10,7 +10,7 @@ import skimage.data
 from PIL import Image, ImageDraw
 
 import brfkit
-from brfkit.media.drawing import box_corners
+from brfkit.support.boxes import box_corners
 from docs.belt import HEIGHT, belt_scenes
 
 FIVE_COINS = [

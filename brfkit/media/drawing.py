@@ -20,11 +20,6 @@ Outline = tuple[Floats, str, int]
 """A box, its colour, and the width of its line."""
 
 
-def box_corners(boxes: Floats) -> Floats:
-    """(n, 4, 2): x and y clockwise round each box, from its top left."""
-    return boxes.reshape(-1, 4)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
-
-
 def draw_detections(
     pixels: Bytes, corners: Floats, labels: Sequence[str], captions: Sequence[str]
 ) -> Image.Image:

@@ -18,8 +18,9 @@ import numpy as np
 from PIL import Image
 
 from brfkit.errors import DataError
-from brfkit.media.drawing import box_corners, draw_detections
+from brfkit.media.drawing import draw_detections
 from brfkit.media.images import read_image
+from brfkit.support.boxes import box_corners
 from brfkit.support.progress import Progress
 from brfkit.support.text import printable
 

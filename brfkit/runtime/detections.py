@@ -7,10 +7,11 @@ import attrs
 import numpy as np
 from PIL import Image
 
-from brfkit.media.drawing import box_corners, draw_detections
+from brfkit.media.drawing import draw_detections
 from brfkit.media.images import ImageSource, read_image
 from brfkit.media.notebook import detections_html
 from brfkit.support.arrays import Array, Floats
+from brfkit.support.boxes import box_corners
 
 CORNER_COLUMNS = [f"corner{number}_{axis}" for number in "1234" for axis in "xy"]
 

@@ -25,6 +25,11 @@ def areas(boxes: Floats) -> Floats:
     return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
 
 
+def box_corners(boxes: Floats) -> Floats:
+    """(n, 4, 2): x and y clockwise round each box, from its top left."""
+    return boxes.reshape(-1, 4)[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
 def intersections(first: Floats, second: Floats) -> Floats:
     def shared(axis: int) -> Floats:
         far = np.minimum(first[:, axis + 2, None], second[:, axis + 2])

@@ -10,14 +10,13 @@ from brfkit.datasets.dataset import Dataset, Example
 from brfkit.media.images import read_image
 from brfkit.media.tones import ToneRange
 from brfkit.support.arrays import Bytes, Floats, Rng
-from brfkit.support.boxes import areas
+from brfkit.support.boxes import areas, box_corners
 from brfkit.support.oriented import boxes_around
 
 _OBJECTS, _MOST_COPIES = 2000, 12
 """Each image is copied until there are this many objects, but no more often than this."""
 _MEGAPIXELS = 100
 """The copies are kept in memory, so this bounds how many there are."""
-_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 
 
 def turned_copies(data: Dataset, tones: ToneRange | None, rng: Rng) -> tuple[Dataset, list[int]]:
@@ -53,7 +52,7 @@ def _turned(example: Example, image: Bytes, degrees: float) -> Example:
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
 
     def corners(boxes: Floats) -> Floats:
-        from_centre = boxes[:, _CORNERS] - np.divide(example.size[::-1], 2)
+        from_centre = box_corners(boxes) - np.divide(example.size[::-1], 2)
         return np.asarray(from_centre @ [[cos, sin], [-sin, cos]] + np.divide(picture.size, 2))
 
     outlines = corners(example.boxes)
