@@ -6,11 +6,12 @@ from typing import NamedTuple
 import attrs
 import numpy as np
 
-from brfkit.datasets.dataset import DEFAULT_LABEL, Dataset
+from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, SpecError
 from brfkit.evaluation.angles import angle_errors, rotated_average_precision
 from brfkit.evaluation.curve import Curve
+from brfkit.evaluation.label_names import names_in_data
 from brfkit.evaluation.metrics import (
     Evaluation,
     Metrics,
@@ -27,16 +28,7 @@ from brfkit.support.boxes import iou as box_iou
 from brfkit.support.parallel import ordered_map, thread_count
 from brfkit.support.progress import Progress
 
-__all__ = [
-    "Evaluation",
-    "Examination",
-    "Metrics",
-    "evaluate",
-    "examine",
-    "likely_names",
-    "measure",
-    "names_in_data",
-]
+__all__ = ["Evaluation", "Examination", "Metrics", "evaluate", "examine", "measure"]
 
 _COCO_THRESHOLDS = np.linspace(0.5, 0.95, 10).tolist()
 _COCO_DETECTIONS = 100
@@ -105,36 +97,6 @@ def partial_labels_note(data: Dataset) -> str:
         f"{count} of the {len(data)} images are only partly labelled. A false alarm there counts "
         "only if it was rejected, so precision and AP may be too high."
     )
-
-
-def likely_names(labels: Sequence[str], data: Dataset) -> dict[str, str]:
-    """What the data calls each of a model's labels, or would call it.
-
-    Crops carry no name, so the default label stands for the other side's only one.
-    """
-    if len(labels) == len(data.labels) == 1 and DEFAULT_LABEL in (labels[0], data.labels[0]):
-        return {labels[0]: data.labels[0]}
-    by_folded = {name.casefold(): name for name in data.labels if name not in labels}
-    return {
-        label: label if label in data.labels else by_folded.get(label.casefold(), label)
-        for label in labels
-    }
-
-
-def names_in_data(labels: Sequence[str], data: Dataset) -> dict[str, str]:
-    """As `likely_names`, for a model and data that must have a class in common."""
-    names = likely_names(labels, data)
-    if data.labels and not set(names.values()) & set(data.labels):
-        remedy = (
-            "Say which of them it finds, with --label."
-            if list(labels) == [DEFAULT_LABEL]
-            else "Check the data set and any --label, or rename its classes."
-        )
-        raise DataError(
-            f"The model finds {', '.join(labels)}, but the data labels {', '.join(data.labels)}. "
-            f"{remedy}"
-        )
-    return names
 
 
 def measure(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from brfkit.errors import DataError, ModelError, SpecError
-from brfkit.opencv.quirks import grey_from_bgr
+from brfkit.opencv.pixels import grey_from_bgr
 from brfkit.support.arrays import Array, Bytes
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from brfkit.errors import ModelError
 from brfkit.opencv.arguments import as_grey, as_number, as_size, failing_as_opencv
 from brfkit.opencv.cascade_file import CascadeFile
-from brfkit.opencv.quirks import group_rectangles
+from brfkit.opencv.grouping import group_rectangles
 from brfkit.opencv.reading import NoCascadeError, cascade_of, is_old_layout, read_cascade, read_node
 from brfkit.opencv.search import Search
 from brfkit.opencv.storage import from_file_node

@@ -6,7 +6,7 @@ import numpy as np
 
 from brfkit.opencv.cascade_file import CascadeFile
 from brfkit.opencv.lowering import frame_of, lower, obstacle
-from brfkit.opencv.quirks import resize_exact
+from brfkit.opencv.pixels import resize_exact
 from brfkit.opencv.stages import last_stage_sums, pack_stages
 from brfkit.plugin import BYTE_LANES, Array, Bytes, Floats, SpecError
 from brfkit.runtime.plane_scanner import PlaneScanner

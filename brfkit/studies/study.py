@@ -10,7 +10,8 @@ import attrs
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, read_dataset
 from brfkit.errors import SpecError, suggest
-from brfkit.evaluation.evaluate import names_in_data, partial_labels_note
+from brfkit.evaluation.evaluate import partial_labels_note
+from brfkit.evaluation.label_names import names_in_data
 from brfkit.exchange import load
 from brfkit.parts.options import build
 from brfkit.studies.measuring import Protocol

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from brfkit.errors import BrfkitError
-from brfkit.evaluation.evaluate import likely_names
+from brfkit.evaluation.label_names import likely_names
 from brfkit.evaluation.timing import timed
 from brfkit.exchange import load
 from brfkit.runtime.detector import Detector

@@ -15,7 +15,8 @@ import brfkit
 from brfkit.exporters.onnx.exporter import OnnxRunner
 from brfkit.exporters.onnx.file import onnx_model
 from brfkit.opencv import CascadeClassifier
-from brfkit.opencv.quirks import grey_from_bgr, group_rectangles, resize_exact
+from brfkit.opencv.grouping import group_rectangles
+from brfkit.opencv.pixels import grey_from_bgr, resize_exact
 from brfkit.plugin import same_detections
 from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.support.boxes import iou

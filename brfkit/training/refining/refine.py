@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from brfkit.datasets.dataset import Dataset
 from brfkit.datasets.read import PathLike, as_dataset
 from brfkit.errors import DataError, ModelError
-from brfkit.evaluation.evaluate import names_in_data
+from brfkit.evaluation.label_names import names_in_data
 from brfkit.media.notebook import default_progress
 from brfkit.runtime.detector import Detector
 from brfkit.support.arrays import Mask
