@@ -31,7 +31,7 @@ def show_model(detector: Detector, with_spec: bool = False) -> None:
         )
     headings = "Label,Objects,Window,From,Learners,Threshold,Precision,Recall,False/MP"
     print_table(headings.split(","), rows)
-    if classes:
+    if any(summary["validation"].get("folds") != 0 for summary in classes.values()):
         print("Precision, recall and false alarms per megapixel are from held-out images.")
     print(_verifier_text(detector, model.get("training", {}).get("verifier")))
     for label, summary in classes.items():

@@ -40,7 +40,8 @@ def detector_html(detector: Any) -> str:
         smallest = f"{min(view.min_size for view in views):.0f} px"
         rows.append([label, summary.get("objects"), windows, smallest, float(threshold), *figures])
     headings = "Label", "Objects", "Window", "From", "Threshold", "Precision", "Recall"
-    remark = " Precision and recall are from held-out images." if classes else ""
+    held_out = any(summary["validation"].get("folds") != 0 for summary in classes.values())
+    remark = " Precision and recall are from held-out images." if held_out else ""
     return _paragraph(f"A detector.{remark}") + _table(headings, rows)
 
 

@@ -1,8 +1,12 @@
+import json
 import sys
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import attrs
+
 import brfkit
+from brfkit.cli.model_summaries import show_model
 from brfkit.evaluation.headings import HEADINGS
 from brfkit.media import notebook
 from brfkit.runtime.streaming import stream
@@ -37,3 +41,13 @@ def test_progress_shows_only_in_a_notebook(monkeypatch):
     display.display.assert_called_once()
     (content,), _ = display.display.return_value.update.call_args
     assert content["text/html"] == '<progress value="3" max="3"></progress> &lt;script&gt;'
+
+
+def test_figures_are_called_held_out_only_if_images_were(detector, capsys):
+    record = detector.record
+    record["training"]["classes"]["face"]["validation"] = {"objects": 0, "folds": 0}
+    unvalidated = attrs.evolve(detector, record_json=json.dumps(record))
+    for model in detector, unvalidated:
+        show_model(model)
+        for text in capsys.readouterr().out, notebook.detector_html(model):
+            assert ("from held-out images" in text) == (model is detector)
