@@ -83,6 +83,8 @@ class Detector(Model):
 
         It takes the keywords of `detect`. Live input drops frames instead of falling behind.
         """
+        # As a set, since an iterator of labels would be used up by the first frame.
+        options["labels"] = self.check_labels(options.get("labels"))
         return stream(self.detect, source, self.tones, **options)
 
     def find(
@@ -142,7 +144,8 @@ class Detector(Model):
         if labels is None:
             return None
         wanted = frozenset([labels] if isinstance(labels, str) else labels)
-        for label in wanted.difference(self.labels):
+        if unknown := wanted.difference(self.labels):
+            label = min(unknown, key=str)
             raise SpecError(f"labels: the model has no {label!r}. {suggest(label, self.labels)}")
         return wanted
 

@@ -150,6 +150,12 @@ def test_a_stream_gives_what_detect_gives(detector, unseen_scenes, threads):
         assert frame[:1].draw() == detector.detect(image, 0.1)[:1].draw(image)
 
 
+def test_labels_from_an_iterator_hold_for_every_frame(detector, unseen_scenes):
+    image = unseen_scenes.examples[0].image
+    first, second = detector.stream([image, image], labels=iter(detector.labels), threads=1)
+    assert len(first) == len(second) > 0
+
+
 def test_an_iterator_is_not_read_ahead():
     camera = iter(numbered_frames(9))
     next(frames_of(camera, threads=4))
