@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 
 from brfkit.labelling.background import Background, Task
+from brfkit.labelling.proposals import SAME_OBJECT
 from brfkit.labelling.proposer import BOXES_TO_START
 from brfkit.labelling.session import Session
 
@@ -14,7 +15,12 @@ _UPCOMING, _PROBLEMS_SHOWN = 24, 50
 
 def describe_folder(session: Session) -> dict[str, Any]:
     folder = session.folder
-    return {"name": folder.root.name, "images": folder.names, "boxesToStart": BOXES_TO_START}
+    return {
+        "name": folder.root.name,
+        "images": folder.names,
+        "boxesToStart": BOXES_TO_START,
+        "sameObjectIou": SAME_OBJECT,
+    }
 
 
 def describe_image(session: Session, index: int) -> dict[str, Any]:

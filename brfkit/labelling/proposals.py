@@ -14,7 +14,7 @@ LIKELY = 0.5
 """The confidence of a score at its class's operating point. The page starts by showing these."""
 _LEAST_CONFIDENCE, _MOST_PROPOSALS = 0.1, 2000
 """Weaker or further proposals would only slow the page down."""
-_SAME_OBJECT, _SAME_BOX = 0.35, 0.55
+SAME_OBJECT, _SAME_BOX = 0.35, 0.55
 """The IoU from which a labelled object, and a rejected box, answer a proposal."""
 _PART = 0.8
 """A proposal with this share inside a surer box of its class is taken for a part of that object."""
@@ -75,7 +75,7 @@ class Proposals:
             return Proposals()
         answered = np.zeros(len(self), bool)
         for shapes, similarity, least in (
-            (labels.of_kind("object"), iou, _SAME_OBJECT),
+            (labels.of_kind("object"), iou, SAME_OBJECT),
             (labels.of_kind("rejected"), iou, _SAME_BOX),
             (labels.of_kind("ignored"), share_inside, 0.5),
         ):

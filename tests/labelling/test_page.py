@@ -44,6 +44,10 @@ def open_tab(browser):
     assert not mishaps
 
 
+def no_space(_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def assert_saved(tab, folder, boxes, labels=None):
     tab.wait_until_saved()
     (example,) = brfkit.read_dataset(folder)
@@ -126,6 +130,15 @@ def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
         assert second.partial and len(second.rejected) == len(second.boxes) == 1
         tab.press("Control+z", "Control+z")
         expect(tab.boxes("proposal")).to_have_count(proposed)
+        tab.wait_until_saved()
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", no_space)
+            tab.draw(second.boxes[0] + 1)
+            expect(page.locator("#saved")).to_have_text("Not saved")
+            expect(tab.boxes("proposal")).to_have_count(proposed - 1)
+            tab.press("Control+z")
+        tab.wait_until_saved()
+        expect(tab.boxes("proposal")).to_have_count(proposed)
         tab.press("Enter")
         tab.wait_until_saved()
         expect(page.locator("#image-name")).not_to_have_text("001.png")
@@ -163,9 +176,6 @@ def test_a_second_tab_a_full_disk_and_a_reload_lose_nothing(photos, serve, open_
     assert_saved(second, photos, boxes[:2])
     expect(first.boxes("object")).to_have_count(2)
     second.page.close()
-
-    def no_space(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", no_space)

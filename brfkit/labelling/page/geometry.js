@@ -9,6 +9,12 @@ export const keyOf = (shape) => JSON.stringify([shape.kind, shape.label, shape.b
 
 const rounded = (value) => Math.round(value * 10) / 10;
 
+export function iou(a, b) {
+  const [width, height] = [0, 1].map((axis) =>
+    Math.max(Math.min(a[axis + 2], b[axis + 2]) - Math.max(a[axis], b[axis]), 0));
+  return (width * height) / (area(a) + area(b) - width * height);
+}
+
 export function contains([x1, y1, x2, y2], [x, y], margin) {
   return x >= x1 - margin && x <= x2 + margin && y >= y1 - margin && y <= y2 + margin;
 }

@@ -1,12 +1,12 @@
 // All that the page knows, and what follows from it. Call `changed` after changing any of it.
 
-import {keyOf} from './geometry.js';
+import {iou, keyOf} from './geometry.js';
 
-export const LIKELY = 0.5;
+const LIKELY = 0.5;
 const COLOURS = ['#ff6ad5', '#ffd23f', '#35e0ff', '#7dff6b', '#ff9340', '#b79bff', '#5c9dff', '#f4f4f4'];
 
 export const state = {
-  folder: null, // its name and the names of its images
+  folder: null, // its name, the names of its images, and the server's constants
   status: null, // the server's last word on everything but the boxes
   rows: new Map(), // by image: its state and counts
   connected: true,
@@ -83,8 +83,12 @@ export function isFinished(index = state.index) {
 export function shownProposals() {
   if (isFinished()) return [];
   const answered = new Set(pendingHere().flatMap((edit) => edit.answers));
-  return state.offered.proposals.filter(
-    (proposal) => proposal.confidence >= state.leastConfidence && !answered.has(keyOf(proposal)));
+  // The server withdraws a proposal that was drawn over, but only once it has saved the box.
+  const drawn = new Set(pendingHere().flatMap((edit) => (edit.answers.length ? [] : edit.add.map(keyOf))));
+  const unsaved = labelledShapes().filter((shape) => shape.kind === 'object' && drawn.has(keyOf(shape)));
+  const isDrawnOver = ({box}) => unsaved.some((shape) => iou(shape.box, box) >= state.folder.sameObjectIou);
+  return state.offered.proposals.filter((proposal) =>
+    proposal.confidence >= state.leastConfidence && !answered.has(keyOf(proposal)) && !isDrawnOver(proposal));
 }
 
 /** Whether the image's first proposals are still to come. Finishing it now would be blind. */
