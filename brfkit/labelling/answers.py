@@ -61,7 +61,7 @@ def describe_status(background: Background, since: int) -> dict[str, Any]:
         "accuracy": session.accuracy()._asdict(),
         "warming": background.warming.running,
         "learning": _task(background.learning),
-        "saving": _task(background.saving) | {"file": model_file and str(model_file)},
+        "saving": _task(background.saving) | {"file": model_file and model_file.name},
     }
 
 

@@ -7,7 +7,7 @@ import {
   awaitsProposals, isFinished, labelledShapes, objectCount, onChange, selectedShape, shownProposals,
   state, totalObjects, upcoming,
 } from './state.js';
-import {fit, view, zoom} from './viewport.js';
+import {fit, view, zoomIn, zoomOut} from './viewport.js';
 
 function showSaving() {
   const {pending, saveError, connected} = state;
@@ -33,7 +33,7 @@ function hint() {
   if (state.fault) return 'This image cannot be labelled. Skip to the next.';
   if (!status.loaded) return 'Reading the labels that the folder already has…';
   if (isFinished()) {
-    const next = upcoming().length ? '' : ' If none does, train and save the model.';
+    const next = upcoming().length ? '' : ' No other image is left, so you can train and save the model.';
     return `Whatever has no box counts as background. If an object lacks one, mark the image as unfinished.${next}`;
   }
   if (shownProposals().length) {
@@ -58,9 +58,11 @@ function showImage() {
     : labelledShapes().length ? ['started', 'Partly labelled'] : ['new', 'Not labelled'];
   setText($('image-name'), name);
   $('image-name').title = name;
+  $('image-state').hidden = Boolean(state.fault);
   setText($('image-state'), words);
   $('image-state').className = `pill ${kind}`;
-  setText($('image-count'), plural(objects, 'object') + (proposals ? `, ${proposals} proposed` : ''));
+  const counts = plural(objects, 'object') + (proposals ? `, ${proposals} proposed` : '');
+  setText($('image-count'), state.fault ? '' : counts);
   setText($('zoom-fit'), `${Math.round(view.scale * 100)}%`);
   setText($('hint'), hint());
   $('stage-message').hidden = Boolean(state.size) && !state.fault;
@@ -90,9 +92,9 @@ const CLICKS = {
   discard: discardPending,
   previous: () => actions.turnPage(-1),
   next: () => actions.turnPage(1),
-  'zoom-out': () => zoom(1 / 1.4),
+  'zoom-out': zoomOut,
   'zoom-fit': fit,
-  'zoom-in': () => zoom(1.4),
+  'zoom-in': zoomIn,
   skip: actions.goOn,
   'accept-all': actions.acceptAll,
   'finish-without': () => actions.finish(false),

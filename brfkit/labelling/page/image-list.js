@@ -1,4 +1,4 @@
-// The images: the next few to label, and a list of all that makes only the rows in sight.
+// The images: the next few to label, the list of all, and their problems.
 
 import {$, element, plural, setChildren, setText} from './dom.js';
 import {openImage} from './loading.js';
@@ -27,6 +27,7 @@ function rowElement({position, index, isOpen, kind, objects, proposed}) {
   return row;
 }
 
+/** Only the rows in sight are made, since a folder may have thousands. */
 function showRows() {
   const list = $('list');
   matches ??= matching();
@@ -56,16 +57,21 @@ function thumbnail(index) {
 }
 
 function showSummary() {
-  const total = state.folder.images.length;
+  const total = state.folder.images.length - state.status.unreadable.length;
   const finished = finishedCount();
   setText($('finished-count'), `${finished.toLocaleString('en')} of ${total.toLocaleString('en')} finished`);
-  $('finished-share').value = finished / total;
+  $('finished-share').value = total && finished / total;
   const next = state.status.model ? upcoming().slice(0, THUMBNAILS) : [];
   $('upcoming-section').hidden = !next.length;
   setChildren($('upcoming'), next, thumbnail);
 }
 
-[showSummary, showRows].forEach(onChange);
+function showProblems() {
+  $('problems-section').hidden = !state.status.problems.length;
+  setChildren($('problems'), state.status.problems, (problem) => element('li', {}, problem));
+}
+
+[showSummary, showRows, showProblems].forEach(onChange);
 
 // The rows are rebuilt as counts come in, which would lose a click between press and release.
 for (const type of ['pointerdown', 'click']) {

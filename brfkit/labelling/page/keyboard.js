@@ -4,7 +4,7 @@ import * as actions from './actions.js';
 import {$} from './dom.js';
 import {cancelGesture, holdSpace} from './pointer.js';
 import {selectedShape, shapeWith, state} from './state.js';
-import {fit, view, zoom} from './viewport.js';
+import {fit, view, zoomIn, zoomOut} from './viewport.js';
 
 const ARROWS = {arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1]};
 
@@ -43,9 +43,9 @@ const KEYS = {
   },
   h: () => peek(true),
   ' ': () => holdSpace(true),
-  '+': () => zoom(1.4),
-  '=': () => zoom(1.4),
-  '-': () => zoom(1 / 1.4),
+  '+': zoomIn,
+  '=': zoomIn,
+  '-': zoomOut,
   0: fit,
   '?': () => $('help').showModal(),
 };

@@ -30,7 +30,7 @@ function showLearning() {
   const isBusy = state.connected && hasEnough && (learning.running || (!model && !learning.error));
   setText($('learning'), !hasEnough ? `They start after ${state.folder.boxesToStart} boxes.`
     : warming ? 'Getting ready. The first run on a machine takes longer.'
-      : isBusy ? 'Learning from your labels…'
+      : isBusy ? 'Learning…'
         : learning.error ? 'Cannot learn yet.' : 'Learnt from your labels.');
   $('learning').classList.toggle('busy', isBusy);
   setText($('learning-note'), learning.error);
@@ -44,8 +44,8 @@ function showAccuracy() {
   setText($('recall'), share(right, objects));
   setText($('precision'), share(right, right + wrong));
   setText($('accuracy-note'), images
-    ? `Proposals made before brfkit had learnt from the image, against your final labels: ` +
-      `${plural(objects, 'object')} in ${plural(images, 'image')}.${objects < FEW_OBJECTS ? ' That is too few to rely on.' : ''}`
+    ? `Measured on your ${plural(objects, 'object')} in ${plural(images, 'image')} that brfkit had not yet learnt from.` +
+      (objects < FEW_OBJECTS ? ' That is too few to rely on.' : '')
     : 'Not known yet. It is measured when you finish an image that brfkit had not learnt from.');
 }
 
@@ -55,17 +55,12 @@ function showModel() {
   $('saving').classList.toggle('busy', running);
   $('saving').classList.toggle('failed', Boolean(error));
   setText($('saving'), running ? `Training. You can keep labelling.\n${activity}`
-    : error || (file ? [`Saved as ${file}`, ...notes].join('\n')
+    : error || (file ? [`Saved in the folder as ${file}.`, ...notes].join('\n')
       : 'This trains more thoroughly than the proposals do.'));
   $('download').hidden = running || !file;
 }
 
-function showProblems() {
-  $('problems-section').hidden = !state.status.problems.length;
-  setChildren($('problems'), state.status.problems, (problem) => element('li', {}, problem));
-}
-
-[showClasses, showLearning, showAccuracy, showModel, showProblems].forEach(onChange);
+[showClasses, showLearning, showAccuracy, showModel].forEach(onChange);
 
 $('add-class').onclick = () => addNamedClass('Name the new class');
 $('rename-class').onclick = renameActiveClass;

@@ -6,6 +6,7 @@ import {changed, onChange, state} from './state.js';
 
 const MARGIN = 14;
 const MOST_ZOOM = 40;
+const ZOOM_STEP = 1.4;
 const SMALLEST_LEVEL = 1000;
 
 /** A point p of the image is at p * scale + offset on the stage. */
@@ -67,6 +68,9 @@ export function zoom(factor, point) {
   view.scale = clamp(before * factor, fittingScale() / 2, Math.max(MOST_ZOOM, fittingScale()));
   pan(point.map((value) => value * (before - view.scale)));
 }
+
+export const zoomIn = () => zoom(ZOOM_STEP);
+export const zoomOut = () => zoom(1 / ZOOM_STEP);
 
 export function reveal(box) {
   const shown = toStage(box);
