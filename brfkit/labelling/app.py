@@ -9,8 +9,13 @@ from flask import Blueprint, Flask, Response, abort, request, send_file, send_fr
 from werkzeug.exceptions import HTTPException
 
 from brfkit.errors import BrfkitError
-from brfkit.labelling.answers import describe_folder, describe_image, describe_status, without_root
 from brfkit.labelling.background import Background
+from brfkit.labelling.descriptions import (
+    describe_folder,
+    describe_image,
+    describe_status,
+    without_root,
+)
 from brfkit.labelling.shapes import Edit, class_name
 
 _PAGE = Path(__file__).with_name("page")

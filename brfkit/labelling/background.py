@@ -7,7 +7,6 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from brfkit.datasets.dataset import Dataset
 from brfkit.errors import BrfkitError, DataError
@@ -16,13 +15,11 @@ from brfkit.runtime.detector import Detector
 from brfkit.support.progress import Progress
 
 _LEAST_LOOK_AHEAD = 6
-"""Images that each model ranks, however soon the labels change again."""
-_FULL_SPEC: dict[str, Any] = {}
-"""Every option at its default."""
+"""Each model proposes on this many images before the next is trained, so that "Up next" fills."""
 _IDLE_SECONDS = 0.03
 """Between checks for new labels: too short to notice, and long enough to cost nothing."""
 _OPENING_SECONDS = 0.7
-"""The page has the interpreter to itself for this long, while it opens."""
+"""Warming up waits this long, since its imports would hold the GIL while the page opens."""
 
 
 class Task(Progress):
@@ -118,4 +115,4 @@ def full_model(session: Session, progress: Progress) -> Detector:
         with suppress(DataError):
             height, width = session.folder.pixels(index).shape[:2]
             examples.append(labelled[index].example(session.folder.paths[index], (height, width)))
-    return train(Dataset.of(examples), _FULL_SPEC, threads=session.threads, progress=progress)
+    return train(Dataset.of(examples), threads=session.threads, progress=progress)

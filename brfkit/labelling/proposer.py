@@ -18,7 +18,7 @@ from brfkit.support.progress import Progress
 
 BOXES_TO_START = 3
 _MOST_IMAGES, _MOST_PIXELS, _MOST_BOXES = 60, 100e6, 1500
-"""What one training takes, so that its time does not grow with the folder."""
+"""The most data that one training uses, so that its time does not grow with the folder."""
 _RECENT_IMAGES = 8
 """The images that were changed last are always among them, so that a correction takes effect."""
 _ROOM_ABOVE = 2.5
@@ -30,8 +30,10 @@ was chosen from a handful of boxes can let hundreds through."""
 
 @attrs.frozen(eq=False)
 class Proposer:
-    """seen: what it or an earlier one has learnt from. max_size: as in `Detector.detect`.
+    """A detector, with the limits on what it proposes.
 
+    seen: the images that it or an earlier one has learnt from.
+    max_size: as in `Detector.detect`.
     most_likely: how many proposals on one image may count as likely.
     """
 

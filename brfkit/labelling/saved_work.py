@@ -1,4 +1,4 @@
-"""The labels of a folder: read from whatever it has, and saved as a LabelMe file an image."""
+"""The labels of a folder: read from whatever it has, and saved as one LabelMe file per image."""
 
 import threading
 from collections import Counter
@@ -36,23 +36,25 @@ class SavedWork:
         self.revision = 0
         self._labels: dict[int, ImageLabels] = {}
         self._counts = Counter[str]()
-        self._places: dict[Path, Path] = {}
+        # Each folder of saved labels, and the folder of images that it mirrors.
+        self._label_folders: dict[Path, Path] = {}
         self._lock = threading.RLock()
 
     def load(self) -> None:
         root = self.folder.root
-        self._places = {root / CORRECTIONS: root} | correction_folders(root)
+        self._label_folders = {root / CORRECTIONS: root} | correction_folders(root)
         indices = {str(path): index for index, path in enumerate(self.folder.paths)}
         splits = _splits(root)
-        if splits.keys() - {None}:
+        if splits and None not in splits:
+            # Images with no labels yet are in no split, so their folders' names decide.
             folders = (name.rpartition("/")[0] for name in self.folder.names)
             self.held_out = {
                 i for i, each in enumerate(folders) if usual_splits_in(each) - {"train"}
             }
         for split, data in splits.items():
             # That some images are not labelled yet is no news here.
-            stale = (unlabelled_note(data.unlabelled),) if data.unlabelled else ()
-            self.problems += [each for each in data.problems if not each.endswith(stale)]
+            expected = (unlabelled_note(data.unlabelled),) if data.unlabelled else ()
+            self.problems += [each for each in data.problems if not each.endswith(expected)]
             for example in data:
                 if (index := indices.get(example.name)) is not None:
                     self._set(index, ImageLabels.of(example))
@@ -107,7 +109,7 @@ class SavedWork:
         image = self.folder.paths[index]
         files = [
             (labels / image.relative_to(top)).with_name(f"{stem}.json")
-            for labels, top in self._places.items()
+            for labels, top in self._label_folders.items()
             if image.is_relative_to(top)
             for stem in (image.stem, image.name)
         ]

@@ -20,16 +20,22 @@ from brfkit.labelling.shapes import Edit, ImageLabels
 from brfkit.support.progress import Progress
 
 _SURVEYED_IMAGES, _SURVEYED_AGAIN = 300, 3
-"""Each model looks ahead at this many images, starting with the most doubtful so far."""
+"""Each model proposes on this many images in advance, and first on the few most doubtful."""
 
 
 class Guess(NamedTuple):
-    """What the model with this number proposed on an image, and its doubt of what is unanswered."""
+    """What the model with this number proposed on an image.
+
+    unanswered: the proposals that still await a person's decision. doubt: their `doubt()`.
+    """
 
     model: int
     proposals: Proposals
     unanswered: Proposals
     doubt: float
+
+
+_NO_GUESS = Guess(0, Proposals(), Proposals(), 0)
 
 
 class Session:
@@ -46,8 +52,11 @@ class Session:
         self.loaded = threading.Event()
         self._proposer: Proposer | None = None
         self._model_numbers = count(1)
-        self._learnt_revision = 0
+        # The revision of the saved work that the model has learnt all of, if any.
+        self._learnt_revision: int | None = None
+        self._has_trained = False
         self._guesses: dict[int, Guess] = {}
+        # For each image, the proposals of the last model that had not learnt from it.
         self._unseen: dict[int, Proposals] = {}
         self._changed_at: dict[int, int] = {}
         self._to_survey: list[int] = []
@@ -79,7 +88,7 @@ class Session:
         # Proposals that were made under the old name must not bring it back.
         with self._lock:
             self._proposer, self.model, self._renamings = None, 0, self._renamings + 1
-            self._learnt_revision = -1
+            self._learnt_revision = None
             stale, self._guesses, self._unseen = self._guesses, {}, {}
             for index in stale:
                 self._note_change(index)
@@ -128,12 +137,14 @@ class Session:
 
     def learn(self, progress: Progress) -> None:
         """Train a new proposing model. If that raises BrfkitError, the former one stays."""
-        is_first, self._learnt_revision = not self._learnt_revision, self.work.revision
+        is_first, self._has_trained = not self._has_trained, True
+        self._learnt_revision = self.work.revision
         renamings, labelled = self._renamings, self.training_labels()
-        # Earlier work gives an estimate of accuracy too, if the first model leaves some of it out.
+        # The first model leaves out every fourth finished image, so that labels from an earlier
+        # sitting give an estimate of accuracy too. The next model follows at once, and has them.
         finished = [index for index, labels in labelled.items() if labels.finished and is_first]
         if withheld := finished[3::4][:JUDGED_IMAGES]:
-            self._learnt_revision -= 1
+            self._learnt_revision = None
         rest = {index: labels for index, labels in labelled.items() if index not in withheld}
         proposer = Proposer.trained(self.folder, rest, self._proposer, self.threads, progress)
         with self._lock:
@@ -172,6 +183,3 @@ class Session:
                 )
             self.clock += 1
             self._changed_at[index] = self.clock
-
-
-_NO_GUESS = Guess(0, Proposals(), Proposals(), 0)

@@ -38,7 +38,7 @@ class Shape:
 
 
 def class_name(typed: object) -> str:
-    """The name as a reader will give it back."""
+    """The name as it will be read back from a label file."""
     name = unicodedata.normalize("NFC", typed.strip()) if isinstance(typed, str) else ""
     if name in ("", *_RESERVED_NAMES):
         raise DataError(f"A class cannot be called {reprlib.repr(typed)}.")

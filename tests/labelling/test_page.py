@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import brfkit
-from brfkit.labelling import background, proposer
+from brfkit.labelling import proposer
 from brfkit.support.boxes import iou
 from tests.helpers import QUICK
 from tests.labelling.driver import Tab
@@ -95,7 +95,7 @@ def test_boxes_are_drawn_changed_and_undone(photos, serve, open_tab):
 
 
 def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
-    monkeypatch.setattr(background, "_FULL_SPEC", QUICK)
+    monkeypatch.setattr("brfkit.training.train.train", partial(brfkit.train, spec=QUICK))
     (photos / "model.brf").write_text("someone's own")
     may_train = threading.Semaphore(0)
     trained = proposer.Proposer.trained
