@@ -85,7 +85,7 @@ def _sum_diagonals(upright: Array, width: int, delay: int, step: int, sums: Arra
 
 
 @inlined
-def _deal_phases(integral: Array, cell: int, planes: Array) -> None:
+def _split_into_phases(integral: Array, cell: int, planes: Array) -> None:
     """An integral image as planes, in which windows a cell apart are neighbours in memory.
 
     [y, x] goes to plane (y % cell) * cell + x % cell, at (y // cell, x // cell).
@@ -108,7 +108,7 @@ def _fill_planes(image: Bytes, cell: int, tilted: bool, planes: Array, scratch: 
     upright, scratch = take(scratch, (height, width), np.int32)
     column_sums, scratch = take(scratch, width - 1, np.int32)
     _integrate(image, upright, column_sums)
-    _deal_phases(upright, cell, planes)
+    _split_into_phases(upright, cell, planes)
     if tilted:
         # OpenCV's tilted integral, but for a constant on each diagonal, which rectangles cancel:
         # each row's running sums, added up along one diagonal, less the same along the other.
@@ -118,7 +118,7 @@ def _fill_planes(image: Bytes, cell: int, tilted: bool, planes: Array, scratch: 
         _sum_diagonals(flat(upright), width, width + 1, width + 1, falling)
         for index in range(len(rising)):
             rising[index] -= falling[index]
-        _deal_phases(diagonal, cell, planes[cell * cell :])
+        _split_into_phases(diagonal, cell, planes[cell * cell :])
 
 
 @bare_kernel

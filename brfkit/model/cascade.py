@@ -47,7 +47,8 @@ class Split:
 class WeakLearner:
     """A split, with the table of scores and the rejection threshold that a booster gave it.
 
-    table: (2 ** tests,), what each code adds to the sums. Trained tables are int8.
+    table: (2 ** tests,), what each code adds to the stage sum and the raw score.
+        Trained tables are int8.
     floor: the rejection threshold. A window is rejected if, after this look-up, the sum of its
         scores in the present stage is below it.
     restart: whether the stage sum starts again from zero here.

@@ -44,7 +44,10 @@ def fill_gains(
 
 
 def _call_method(function: Any, name: str, missing: Any = None) -> None:
-    """Teach numba that `function` calls the method `name` of its first argument, if any."""
+    """Teach numba that `function` calls its first argument's method `name`, or else `missing`.
+
+    Numba cannot call the methods of a NamedTuple itself.
+    """
 
     def method_of(self: Any, *_: Any) -> Any:
         return getattr(self.instance_class, name, missing)

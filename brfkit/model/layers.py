@@ -19,7 +19,8 @@ MAX_CHANNELS = 4096
 MAX_SIDE = 256
 
 SIZE_STEPS = frozen_copy(2 ** (1 + np.arange(MAX_ACTIVATION) / 12))
-"""A length's size code is the number of these that it reaches: 12 for each doubling, from 2 px."""
+"""A network is told a box's width and height as size codes. A length's code is the number of these
+steps that it reaches: 12 for each doubling, from 2 px."""
 
 
 @attrs.frozen(eq=False)

@@ -30,8 +30,8 @@ class Model:
 
     verification: the verifier that judges the views' candidates, or None.
     tones: how pixels of more than 8 bits become bytes, if the training images had them.
-    record_json: how it was made. fingerprints: checksums of the training images, by which
-    `refine` recognises them.
+    record_json: how it was made.
+    fingerprints: checksums of the training images, by which `refine` recognises them.
     """
 
     labels: tuple[str, ...]

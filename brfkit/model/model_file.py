@@ -1,4 +1,4 @@
-"""The model file: a safetensors container of its arrays, and one of JSON."""
+"""The model file: a safetensors container, in which one more array holds the rest as JSON."""
 
 import json
 import zlib
@@ -129,6 +129,7 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
         raise _NewerFormatError(version)
     description = migrated(description, FORMAT_VERSION)
     feature, classes = create_feature(description["feature"]), description["classes"]
+    tones = description["tones"]
     return Model(
         tuple(table["label"] for table in classes),
         tuple(build(Calibration, table["calibration"], "calibration") for table in classes),
@@ -138,9 +139,7 @@ def _assemble(description: Any, arrays: Mapping[str, Array]) -> Model:
         ),
         build(ScanSettings, description["scan"], "scan"),
         assemble_verification(description["verifier"], arrays),
-        tones=None
-        if description["tones"] is None
-        else build(ToneRange, description["tones"], "tones"),
+        tones=None if tones is None else build(ToneRange, tones, "tones"),
         record_json=json.dumps(dict(description["record"])),
         fingerprints=arrays["fingerprints"].astype(np.uint32, casting="no").ravel(),
     )

@@ -7,8 +7,8 @@ from brfkit.parts.options import option
 
 @attrs.frozen
 class ScanSettings:
-    """How an image is searched. A model keeps these."""
+    """How an image is searched. `ScanOptions` describes each, and may have "auto" for a number."""
 
-    levels_per_octave: int = option(4, "Pyramid levels for each doubling of size.", 1, 24)
-    overlap: float = option(0.3, "Above this IoU, a weaker detection is suppressed.", 0.05, 1)
-    voting: bool = option(True, "Average each box with the windows that agree with it.")
+    levels_per_octave: int = option(4, low=1, high=24)
+    overlap: float = option(0.3, low=0.05, high=1)
+    voting: bool = option(True)

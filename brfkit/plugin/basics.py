@@ -1,8 +1,6 @@
-"""What any plugin needs: options, errors, array types and kernels."""
+"""What any plugin needs: registration, options, errors and array types."""
 
-from brfkit.errors import DataError, ModelError, PluginError, SpecError, suggest
-from brfkit.exchange import Exported, ExportRequest
-from brfkit.kernels.jit import inlined, kernel
+from brfkit.errors import DataError, ModelError, PluginError, SpecError
 from brfkit.parts.hookspecs import hookimpl
 from brfkit.parts.options import option
 from brfkit.parts.part import Part
@@ -13,8 +11,6 @@ __all__ = [
     "Array",
     "Bytes",
     "DataError",
-    "ExportRequest",
-    "Exported",
     "Floats",
     "ModelError",
     "Part",
@@ -22,9 +18,6 @@ __all__ = [
     "Rng",
     "SpecError",
     "hookimpl",
-    "inlined",
-    "kernel",
     "option",
-    "suggest",
     "using_parts",
 ]

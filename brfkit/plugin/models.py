@@ -1,7 +1,7 @@
 """What features, exporters and importers need: a model and its parts."""
 
 from brfkit.datasets.dataset import DEFAULT_LABEL
-from brfkit.exchange import Exporter, Importer
+from brfkit.exchange import Exported, Exporter, ExportRequest, Importer
 from brfkit.model.box_regression import BoxRegression
 from brfkit.model.calibration import Calibration
 from brfkit.model.cascade import (
@@ -33,6 +33,8 @@ from brfkit.runtime.detector import Detector
 
 __all__ = [  # noqa: RUF022
     # The contracts.
+    "ExportRequest",
+    "Exported",
     "Exporter",
     "Feature",
     "FeatureKernel",

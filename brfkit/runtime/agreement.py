@@ -6,9 +6,9 @@ from brfkit.runtime.detections import Detections
 
 
 def same_detections(first: Detections, second: Detections) -> bool:
-    """The same labels in order, places within 0.01 px, and scores within 1e-5.
+    """The same labels in order, coordinates within 0.01 px, and scores within 1e-5.
 
-    If both have angles, those must be within 0.01 degrees. Otherwise the corners speak for them.
+    If both have angles, those must be within 0.01 degrees. Corners are always compared.
     """
     if not np.array_equal(first.labels, second.labels):
         return False

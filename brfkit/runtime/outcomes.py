@@ -65,7 +65,7 @@ def detections_of(outcome: Outcome, model: Model, corner: tuple[int, int]) -> De
 
 
 def hits_of(outcome: Outcome, model: Model, program: Program, pyramid: Pyramid) -> list[Hits]:
-    """For candidates as the search leaves them."""
+    """`outcome` must be from just after the search step, when `score` is still the raw score."""
     order = np.argsort(outcome.candidates["order"])
     numbers, raw_scores = outcome.candidates["order"][order], outcome.candidates["score"][order]
     starts = np.searchsorted(numbers >> VIEW_SHIFT, np.arange(len(program.views) + 1)).tolist()

@@ -78,7 +78,7 @@ class ValidationSettings:
 
 @attrs.frozen
 class FitSpec:
-    """A spec but for the parts that drive a `Trainer`, which therefore need not know of them."""
+    """A spec less its bootstrap and verifier, whose contracts import the code that uses this."""
 
     feature: Feature
     learner: Learner

@@ -17,7 +17,7 @@ _MOST_VIEWS = 5
 """Each view is another cascade to train and to scan with."""
 _SHARE_NEAR = 0.95
 """Views are added until this share of the boxes is NEAR one. The rest are not worth a scan."""
-_BOXES_A_VIEW, _LARGE_GAIN = 25, 1 / 3
+_BOXES_PER_VIEW, _LARGE_GAIN = 25, 1 / 3
 """A further view for boxes that are already within REACH needs this many boxes to learn from,
 unless it brings this share of all the boxes NEAR a view."""
 _STRAY_BOXES, _STRAY_SHARE = 2, 0.02
@@ -47,7 +47,7 @@ def choose_shapes(boxes: Floats, at_edge: Mask, views: int | Literal["auto"]) ->
     for count in range(2, _MOST_VIEWS + 1):
         shapes = _cluster(aspects, count)
         before, after = (np.abs(aspects - own[:, None]).min(axis=0) for own in (chosen, shapes))
-        enough_boxes = np.bincount(_nearest(aspects, shapes)).min() >= _BOXES_A_VIEW
+        enough_boxes = np.bincount(_nearest(aspects, shapes)).min() >= _BOXES_PER_VIEW
         near_before, near_after = (before <= near).mean(), (after <= near).mean()
         worthwhile = enough_boxes or near_after - near_before >= _LARGE_GAIN
         fits_better = near_before < _SHARE_NEAR and worthwhile

@@ -111,5 +111,5 @@ def _mark(pen: ImageDraw.ImageDraw, box: list[float], colour: _Colour, rng: Rng)
 
 
 def _picture(pixels: Bytes) -> Image.Image:
-    """Of (height, width, channels). Pillow only draws on it, so the colour space is no matter."""
+    """Of (height, width, channels). Pillow only draws on it, so any colour space will do."""
     return Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)

@@ -12,7 +12,7 @@ from brfkit.support.arrays import Array, Floats
 from brfkit.support.parallel import ordered_map
 from brfkit.training.bootstrapping.trainer import Trainer
 from brfkit.training.box_fitting import fit_boxes
-from brfkit.training.few_labels.resemblance import Looks, Yardstick
+from brfkit.training.few_labels.resemblance import Appearances, Yardstick
 from brfkit.training.sampling.job import Job
 from brfkit.training.sampling.mining import Mined
 from brfkit.training.sampling.positives import cut_positives, cut_rejected
@@ -21,7 +21,7 @@ from brfkit.training.streams import Stream
 
 _EFFORT, _POSITIVES, _NEGATIVES = 0.04, 1000, 2000
 """A larger cascade would learn the few objects by heart, and reject the unlabelled ones."""
-_CANDIDATES, _CANDIDATES_AN_OBJECT = 400, 3
+_CANDIDATES, _CANDIDATES_PER_OBJECT = 400, 3
 """A scene gives at most this many, and this many more for each of its labelled objects, which
 bounds the time that their resemblances take."""
 
@@ -41,7 +41,7 @@ class QuickModel:
         stream: Stream,
         earlier: "QuickModel | None" = None,
     ) -> "QuickModel":
-        """Small cascades against random windows, of which too few are objects to do harm.
+        """Fit small cascades. Their negatives are random windows, of which very few are objects.
 
         earlier: a model whose mistakes are negatives too, where the labels show that they are
         mistakes. The boxes are then fitted as well.
@@ -95,10 +95,11 @@ class Candidates:
         def visit(index: int) -> tuple[Array, Floats, Floats, Floats]:
             scene, pyramid = scenes[index], scenes[index].pyramid()
             found = detector.find(pyramid, threads=1)
-            most = _CANDIDATES + _CANDIDATES_AN_OBJECT * len(scene.objects)
+            most = _CANDIDATES + _CANDIDATES_PER_OBJECT * len(scene.objects)
             new = np.flatnonzero(scene.are_unaccounted(found.boxes))[:most]
             boxes, scores = found.boxes[new], found.raw_scores[new] / model.typical
-            return np.full(len(new), index), boxes, scores, yardstick.of(Looks.of(pyramid, boxes))
+            resemblances = yardstick.of(Appearances.of(pyramid, boxes))
+            return np.full(len(new), index), boxes, scores, resemblances
 
         visits = ordered_map(visit, range(len(scenes)), job.workers.available)
         found = job.workers.track(visits, f"Seeking unlabelled {job.name}", len(scenes))

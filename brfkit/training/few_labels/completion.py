@@ -19,16 +19,18 @@ from brfkit.training.sampling.scenes import PartialScene, Scene
 from brfkit.training.streams import Stream
 
 _PRESUMED, _DOUBTFUL, _DOUBTFUL_AT_LEAST = 0.3, 1.5, 2
-"""Of the best candidates, this many times the estimated number of unlabelled objects. A wrong
-object does more harm than a wrongly ignored box, so few are presumed and many are ignored."""
+"""With n unlabelled objects estimated, the best 0.3 n candidates are presumed, and the rest of the
+best 1.5 n + 2 are ignored. A wrong object does more harm than a wrongly ignored box."""
 _LEAST_SCORE = 0.3
 """Of a typical object's score. A look-alike that the cascade barely passes is not presumed."""
 _SCORE_WEIGHT = 0.5
 """Candidates rank by their resemblance plus this much of their score: the two err differently."""
 _SPIES_TRUSTED = 0.1, 0.5
-"""The range of spies, from the best, that give the estimate. False candidates outdo worse ones."""
+"""The estimate uses the levels that 10% to 50% of the spies reach. Many false candidates reach the
+lower ones."""
 _LIKE_A_LONE_OBJECT, _NEARLY_AS_LIKE = 0.5, 0.2
-"""One object gives no spies. Ignored are candidates this like it, and this near to the likest."""
+"""One object gives no spies. A candidate is then ignored if its resemblance is above the first
+figure, and within the second of the best candidate's."""
 
 
 def completed(
@@ -41,7 +43,8 @@ def completed(
     """The scenes, with presumed objects and doubtful boxes in place of the missing labels."""
     partial = {index: own for index, own in enumerate(scenes) if isinstance(own, PartialScene)}
     current, model = list(scenes), None
-    # The first model has met no hard negatives, so it only says what the second must not mine.
+    # The first model has met no hard negatives, so nothing is presumed on its word. It only marks
+    # the doubtful boxes, which the second must not mine.
     for number, presumed_share in enumerate((0, _PRESUMED)):
         model = QuickModel.fit(jobs, current, stream.child(number), model)
         found = Candidates.find(model, list(partial.values()), yardstick, scan, jobs[0])

@@ -18,7 +18,7 @@ _SOUND_AP = 0.9
 _SCENES, _MEGAPIXELS = 12, 4
 """The sample that is looked through, which keeps the check to a second or two."""
 _LEAST_RESEMBLANCE, _LEAST_SCORE = 0.6, 0.5
-"""Objects that vary resemble each other little, so without these floors background would pass."""
+"""Objects that vary resemble each other little, so without these minimums background would pass."""
 _LEAST_SUSPECTS, _LEAST_SHARE = 3, 0.2
 """Fewer suspects, or fewer for each box, may be the odd look-alikes that any image has."""
 _PLACES_NAMED = 3
@@ -32,11 +32,11 @@ def note_missing_labels(
         figures = summary["validation"]
         if figures["ap"] is not None and figures["ap"] < _SOUND_AP:
             least_ap = figures["ap"] - 1 / math.sqrt(max(figures["objects"], 1))
-            if note := _look(run, label, geometries[label], least_ap):
+            if note := _note_on(run, label, geometries[label], least_ap):
                 run.workers.note(note)
 
 
-def _look(run: Run, label: str, geometries: Sequence[Geometry], least_ap: float) -> str | None:
+def _note_on(run: Run, label: str, geometries: Sequence[Geometry], least_ap: float) -> str | None:
     """A message for the user, if a sample of the images has many unlabelled look-alikes.
 
     A suspect is found by a quick model, and is more like the labelled objects than half of those
@@ -78,11 +78,11 @@ def _look(run: Run, label: str, geometries: Sequence[Geometry], least_ap: float)
 
 def _sample(run: Run, label: str, geometries: Sequence[Geometry]) -> list[Scene]:
     """Some fully labelled images that have objects to learn from."""
-    whole = [
+    labelled = [
         scene
         for scene in run.scenes([label])
         if scene.background_megapixels and learnt_by(geometries, scene.objects).any()
     ]
-    order = run.stream.rng("sample", label).permutation(len(whole))[:_SCENES]
-    before = np.cumsum([0, *(whole[index].megapixels for index in order)])[:-1]
-    return [whole[index] for index in order[before < _MEGAPIXELS]]
+    order = run.stream.rng("sample", label).permutation(len(labelled))[:_SCENES]
+    before = np.cumsum([0, *(labelled[index].megapixels for index in order)])[:-1]
+    return [labelled[index] for index in order[before < _MEGAPIXELS]]

@@ -1,7 +1,8 @@
 """How much boxes look like labelled objects, measured without fitting anything to those.
 
 A cascade scores the objects that it was fitted to far above all others. Here each labelled object
-is compared only with the other ones, so it scores as an unlabelled object would.
+is compared only with the other ones, so it scores as an unlabelled object would. Objects that
+are scored in that way are called spies (Liu et al., 2002).
 """
 
 import math
@@ -29,20 +30,21 @@ _NEAREST = 2
 _OBJECTS, _SPIES = 100, 40
 """At most about this many objects are compared, and a few are copied to make this many spies."""
 _DETECTION_ERROR, _AROUND = 0.03, 0.3
-"""In box sides: how far a spy is moved, as a detection would be, and the windows around objects."""
+"""In box sides: how far a spy is moved, as a detection would be, and how far the windows that give
+`Yardstick.usual` are."""
 _UPRIGHT_SHARE = 0.6
-"""Objects have an upright if this share are most like another one as it stands, or mirrored."""
+"""A class has a right way up if this share of its objects best match another one unturned."""
 
 
 @attrs.frozen(eq=False)
-class Looks:
-    """patches: uint8 (n, channels, side, side) around boxes. sizes: their logarithmic sizes."""
+class Appearances:
+    """What n boxes show. patches: uint8 (n, channels, side, side). sizes: log of each root area."""
 
     patches: Array
     sizes: Floats
 
     @classmethod
-    def of(cls, pyramid: Pyramid, boxes: Floats) -> "Looks":
+    def of(cls, pyramid: Pyramid, boxes: Floats) -> "Appearances":
         side, sizes = _CELLS * _CELL, np.sqrt(areas(boxes))
         patches = np.empty((len(boxes), pyramid.channels, side, side), np.uint8)
         poses = np.column_stack([centres(boxes), *[sizes * _CONTEXT / side] * 2])
@@ -51,7 +53,7 @@ class Looks:
         return cls(patches, np.log(sizes))
 
     @classmethod
-    def join(cls, parts: Iterable["Looks"]) -> "Looks":
+    def join(cls, parts: Iterable["Appearances"]) -> "Appearances":
         fields = zip(*((part.patches, part.sizes) for part in parts), strict=True)
         return cls(*map(np.concatenate, fields))
 
@@ -82,15 +84,13 @@ class Yardstick:
         exact, as_found, around = [], [], []
         for scene in shown:
             pyramid, boxes = scene.pyramid(), scene.objects[::every]
-            exact.append(Looks.of(pyramid, boxes))
-            as_found.append(Looks.of(pyramid, _moved(boxes, copies, _DETECTION_ERROR, rng)))
-            around.append(Looks.of(pyramid, _moved(boxes, 4 * copies, _AROUND, rng)))
-        objects, spies = Looks.join(exact), Looks.join(as_found)
-        poses, usual = (
-            _oriented(objects.patches),
-            _describe(Looks.join(around).patches).mean(axis=0),
-        )
-        poses = poses[: 1 + mirror] if _have_an_upright(poses) or not mirror else poses
+            exact.append(Appearances.of(pyramid, boxes))
+            as_found.append(Appearances.of(pyramid, _moved(boxes, copies, _DETECTION_ERROR, rng)))
+            around.append(Appearances.of(pyramid, _moved(boxes, 4 * copies, _AROUND, rng)))
+        objects, spies = Appearances.join(exact), Appearances.join(as_found)
+        poses = _oriented(objects.patches)
+        usual = _describe(Appearances.join(around).patches).mean(axis=0)
+        poses = poses[: 1 + mirror] if _have_a_right_way_up(poses) or not mirror else poses
         yardstick = cls(_unit(poses - usual), objects.sizes, usual, np.empty(0))
         if len(objects.sizes) == 1:
             return yardstick
@@ -98,12 +98,12 @@ class Yardstick:
         likeness = np.where(is_itself, -np.inf, yardstick._to_each(spies))
         return attrs.evolve(yardstick, spies=yardstick._to_nearest(likeness))
 
-    def of(self, looks: Looks) -> Floats:
-        return self._to_nearest(self._to_each(looks)) if len(looks.sizes) else np.empty(0)
+    def of(self, seen: Appearances) -> Floats:
+        return self._to_nearest(self._to_each(seen)) if len(seen.sizes) else np.empty(0)
 
-    def _to_each(self, looks: Looks) -> Floats:
-        cosines = (self.poses @ _unit(_describe(looks.patches) - self.usual).T).max(axis=0)
-        return np.asarray(cosines - _SIZE_WEIGHT * (self.sizes[:, None] - looks.sizes) ** 2)
+    def _to_each(self, seen: Appearances) -> Floats:
+        cosines = (self.poses @ _unit(_describe(seen.patches) - self.usual).T).max(axis=0)
+        return np.asarray(cosines - _SIZE_WEIGHT * (self.sizes[:, None] - seen.sizes) ** 2)
 
     def _to_nearest(self, likeness: Floats) -> Floats:
         count = max(min(_NEAREST, len(self.sizes) - 1), 1)
@@ -118,7 +118,7 @@ def _moved(boxes: Floats, copies: int, spread: float, rng: Rng) -> Floats:
     return np.hstack([middles - halves, middles + halves])
 
 
-def _have_an_upright(poses: Array) -> bool:
+def _have_a_right_way_up(poses: Array) -> bool:
     """Whether objects match each other better as they stand than turned, or are too few to tell."""
     poses = _unit(poses - poses.mean(axis=(0, 1)))
     cosines = poses @ poses[0].T - 2 * np.eye(poses.shape[1])
