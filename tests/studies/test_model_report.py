@@ -55,6 +55,7 @@ def test_a_report_scans_each_image_once_and_times_a_few(detector, scenes, tmp_pa
     )
     progress = brfkit.Progress()
     progress.update = lambda _, done, total: steps.append((done, total))
-    write_report(detector, scenes + scenes, tmp_path / "report.html", threads=2, progress=progress)
+    twice = brfkit.Dataset.of(scenes.examples * 2)
+    write_report(detector, twice, tmp_path / "report.html", threads=2, progress=progress)
     assert 40 < len(scans) <= 51
     assert steps == [(done, 40) for done in range(41)]
