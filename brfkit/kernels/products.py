@@ -5,8 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from brfkit.kernels.primitives import emit_address, primitive
 from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES, FEATURES
-from brfkit.kernels.simd import emit_address, primitive
 from brfkit.kernels.vector import Vector, broadcast, call_llvm
 
 WORD_LANES = BYTE_LANES // 4

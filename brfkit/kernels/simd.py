@@ -1,19 +1,19 @@
 """What kernels do with vectors besides arithmetic: load, store, convert, select and look up.
 
 Arrays are one-dimensional and contiguous, and `lanes` is a compile-time constant. Loads and
-stores obey NUMBA_BOUNDSCHECK. Only `permute` names a processor's own instructions.
+stores obey NUMBA_BOUNDSCHECK.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
+from brfkit.kernels.lookups import HAS_SHUFFLE, PERMUTE_SPAN, gather, gather_words, permute
+from brfkit.kernels.primitives import emit_address, emit_load, primitive
 from brfkit.kernels.processor import ARCHITECTURE, BYTE_LANES, FEATURES
-from brfkit.kernels.vector import Vector, broadcast, call_llvm, excess, maximum, minimum, shuffled
+from brfkit.kernels.vector import Vector, broadcast, call_llvm, excess, maximum, minimum
 
 __all__ = [
     "BYTE_LANES",
@@ -43,44 +43,14 @@ __all__ = [
 MOST_LANES = 64
 """No processor has more BYTE_LANES, or a longer PERMUTE_SPAN."""
 
-PERMUTE_SPAN = 64 if BYTE_LANES == 64 else 16
-"""How many table entries one `permute` reaches."""
-
-_SHUFFLES = {
-    ("x86_64", 64): "llvm.x86.avx512.permvar.qi.512",
-    ("x86_64", 32): "llvm.x86.avx2.pshuf.b",
-    ("x86_64", 16): "llvm.x86.ssse3.pshuf.b.128" if "ssse3" in FEATURES else None,
-    ("aarch64", 16): "llvm.aarch64.neon.tbl1.v16i8",
-    ("arm", 16): "llvm.arm.neon.vtbl2",
-    ("wasm32", 16): "llvm.wasm.swizzle",
-}
-_SHUFFLE = _SHUFFLES.get((ARCHITECTURE, BYTE_LANES))
-
-HAS_SHUFFLE = _SHUFFLE is not None
-"""Without one, `permute` is no quicker than `gather`."""
-
-_I32 = ir.IntType(32)
-
-
-def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
-    """`definition` takes argument types, and returns a signature and an emitter of LLVM code."""
-    return intrinsic(prefer_literal=True)(definition)  # type: ignore[no-any-return]
-
-
-def emit_address(context: Any, builder: Any, signature: Any, values: Any, reach: int) -> Any:
-    """Emit the address of values[0][values[1]], from where `reach` elements must be inside."""
-    if signature.args[0].ndim != 1 or signature.args[0].layout != "C":
-        raise TypeError(f"vectors need a flat contiguous array, not {signature.args[0]}")
-    array = context.make_array(signature.args[0])(context, builder, values[0])
-    if context.enable_boundscheck and reach:
-        for index in (values[1], builder.add(values[1], values[1].type(reach - 1))):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.gep(array.data, [values[1]])
-
-
-def _load(context: Any, builder: Any, signature: Any, values: Any, vector: Any) -> Any:
-    address = emit_address(context, builder, signature, values, vector.count)
-    return builder.load(builder.bitcast(address, vector.as_pointer()), align=1, typ=vector)
+_PAIR_SUM = {
+    ("x86_64", 64): "llvm.x86.avx512.pmaddubs.w.512",
+    ("x86_64", 32): "llvm.x86.avx2.pmadd.ub.sw",
+    ("x86_64", 16): "llvm.x86.ssse3.pmadd.ub.sw.128" if "ssse3" in FEATURES else None,
+    ("aarch64", 16): "llvm.aarch64.neon.uaddlp.v8i16.v16i8",
+    ("wasm32", 16): "llvm.wasm.extadd.pairwise.unsigned.v8i16",
+}.get((ARCHITECTURE, BYTE_LANES))
+"""An instruction that adds neighbouring bytes, which LLVM would do in three."""
 
 
 def _copy_lanes(builder: Any, target: Any, source: Any, count: Any) -> None:
@@ -114,7 +84,7 @@ def load(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     vector = Vector(array.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _load(context, builder, signature, values, context.get_value_type(vector))
+        return emit_load(context, builder, signature, values, context.get_value_type(vector))
 
     return vector(array, types.intp, lanes), emit
 
@@ -132,7 +102,7 @@ def load_clipped(_: Any, array: Any, start: Any, lanes: Any) -> Any:
         spare = cgutils.alloca_once(builder, llvm_vector)
         with builder.if_else(fits, likely=True) as (whole, partial):
             with whole:
-                loaded = _load(context, builder, signature, values, llvm_vector)
+                loaded = emit_load(context, builder, signature, values, llvm_vector)
                 whole_end = builder.block
             with partial:
                 builder.store(llvm_vector(None), spare)
@@ -202,6 +172,10 @@ def pair_sums(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         wide = context.get_value_type(target)
+        if (bits, vector.lanes) == (8, BYTE_LANES) and _PAIR_SUM:
+            # x86 has no such sum, but multiplies by ones and adds in one instruction.
+            ones = [values[0].type([1] * BYTE_LANES)] * (ARCHITECTURE == "x86_64")
+            return call_llvm(builder, _PAIR_SUM, wide, values[0], *ones)
         pairs = builder.bitcast(values[0], wide)
         low = builder.and_(pairs, wide([2**bits - 1] * target.lanes))
         return builder.add(low, builder.lshr(pairs, wide([bits] * target.lanes)))
@@ -228,43 +202,6 @@ def count_bits(_: Any, mask: Any) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-def _by_lane(builder: Any, indices: Any, result_type: Any, fetch: Callable[[Any], Any]) -> Any:
-    result = result_type(ir.Undefined)
-    for lane in map(_I32, range(indices.type.count)):
-        result = builder.insert_element(result, fetch(builder.extract_element(indices, lane)), lane)
-    return result
-
-
-def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    def fetch(index: Any) -> Any:
-        place = builder.add(values[1], builder.zext(index, values[1].type))
-        return builder.load(emit_address(context, builder, signature, (values[0], place), 1))
-
-    return _by_lane(builder, values[2], context.get_value_type(signature.return_type), fetch)
-
-
-@primitive
-def gather(_: Any, array: Any, start: Any, indices: Any) -> Any:
-    """array[start + indices] for unsigned indices, a lane at a time."""
-    vector = Vector(array.dtype, indices.lanes)
-    return vector(array, types.intp, indices), _gather
-
-
-@primitive
-def gather_words(_: Any, array: Any, places: Any) -> Any:
-    """int32 lanes, each the four bytes from array[place] on, the first in the lowest bits."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        def fetch(place: Any) -> Any:
-            index = builder.zext(place, context.get_value_type(types.intp))
-            address = emit_address(context, builder, signature, (values[0], index), 4)
-            return builder.load(builder.bitcast(address, _I32.as_pointer()), align=1, typ=_I32)
-
-        return _by_lane(builder, values[1], values[1].type, fetch)
-
-    return places(array, places), emit
-
-
 @primitive
 def lane_numbers(_: Any, lanes: Any) -> Any:
     """int32 0, 1, 2..."""
@@ -272,37 +209,3 @@ def lane_numbers(_: Any, lanes: Any) -> Any:
     return vector(lanes), lambda context, *_: context.get_value_type(vector)(
         list(range(vector.lanes))
     )
-
-
-def _shuffle(builder: Any, table: Any, order: Any) -> Any:
-    if ARCHITECTURE != "arm":
-        return call_llvm(builder, str(_SHUFFLE), table.type, table, order)
-    # 32-bit Arm's instruction works on halves of a register.
-    halves = list(range(8)), list(range(8, 16))
-    tables = [shuffled(builder, table, half) for half in halves]
-    low, high = (
-        call_llvm(builder, str(_SHUFFLE), tables[0].type, *tables, shuffled(builder, order, half))
-        for half in halves
-    )
-    return builder.shuffle_vector(low, high, ir.VectorType(_I32, 16)(list(range(16))))
-
-
-@primitive
-def permute(_: Any, array: Any, start: Any, indices: Any) -> Any:
-    """array[start + indices % PERMUTE_SPAN] for bytes, in one shuffle instruction.
-
-    PERMUTE_SPAN entries must exist from `start` on.
-    """
-    lanes = indices.lanes
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        order = builder.and_(values[2], values[2].type([PERMUTE_SPAN - 1] * lanes))
-        if not HAS_SHUFFLE:
-            return _gather(context, builder, signature, (*values[:2], order))
-        table_type = ir.VectorType(ir.IntType(8), PERMUTE_SPAN)
-        table = _load(context, builder, signature, values, table_type)
-        table = shuffled(builder, table, [lane % PERMUTE_SPAN for lane in range(BYTE_LANES)])
-        order = shuffled(builder, order, [lane % lanes for lane in range(BYTE_LANES)])
-        return shuffled(builder, _shuffle(builder, table, order), list(range(lanes)))
-
-    return Vector(array.dtype, lanes)(array, types.intp, indices), emit

@@ -14,7 +14,7 @@ from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
 from brfkit.kernels.jit import bare_kernel
-from brfkit.kernels.simd import emit_address, primitive
+from brfkit.kernels.primitives import emit_address, primitive
 
 ALIGNMENT = 64
 """Each array starts on a cache line. Allow this many bytes more than its size for that."""

@@ -16,10 +16,12 @@ class PackedCascades(NamedTuple):
     Of each pair of alternatives one is None, and numba compiles only the other.
     bits, terms: their lengths are the tests of a learner and the terms of a probe. The length of
         a tuple is part of its type, and so a constant in the kernel.
-    probes: as `pack_probes` gives them.
+    probes: as `pack_probes` gives them. With byte tests, the weights are left out.
     byte_tests: (tests, 2), a limit and a mask on the second term, if every test compares one
-        uint8 value, or the difference of two. Otherwise `thresholds` serve.
+        uint8 value, or the difference of two. Otherwise `thresholds` serve. A byte test sets
+        its bit of a table's index if it is at most its limit.
     floors: the rejection thresholds, in the narrowest dtype that no sum can overflow.
+    restarts: None if every cascade has one stage.
     """
 
     bits: tuple[int, ...]
@@ -30,7 +32,7 @@ class PackedCascades(NamedTuple):
     byte_tables: Array | None
     real_tables: Array | None
     floors: Array
-    restarts: Array
+    restarts: Array | None
 
 
 def pack_probes(blocks: Sequence[Array]) -> Array:
@@ -66,6 +68,7 @@ def pack_cascades(cascades: Sequence[Cascade], plain_bytes: bool) -> PackedCasca
         limits = np.where(flipped, np.where(paired, -whole - 1, 255), whole)
         byte_tests = np.stack([limits, 255 * paired], axis=1).astype(np.uint8).ravel()
         probes[:, flipped] = probes[:, flipped, ::-1]
+        probes, flipped = probes[:WEIGHT], ~flipped
 
     sizes, flips = 1 << counts, flipped.reshape(-1, len(places)) @ (1 << places)
     codes = (np.arange(2 ** len(places)) ^ flips[:, None]) % sizes
@@ -84,5 +87,5 @@ def pack_cascades(cascades: Sequence[Cascade], plain_bytes: bool) -> PackedCasca
         np.pad(tables.ravel(), (0, MOST_LANES)) if fixed_point else None,
         None if fixed_point else tables.ravel(),
         floors,
-        joined("restarts"),
+        joined("restarts") if any(own.restarts[1:].any() for own in cascades) else None,
     )

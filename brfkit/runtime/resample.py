@@ -44,8 +44,8 @@ def halve(image: Bytes, halved: Bytes) -> None:
 def tap(position: int, ratio: float, size: int) -> tuple[int, int]:
     """The source pixel at or before an output pixel's centre, and its neighbour's share of 256."""
     source = min(max((position + 0.5) * ratio - 0.5, 0.0), size - 1.0)
-    pixel = int(source)
-    return pixel, int(np.rint((source - pixel) * 256))
+    pixel = np.int32(source)
+    return int(pixel), int(np.int32(np.rint((source - pixel) * 256)))
 
 
 @inlined

@@ -20,9 +20,11 @@ from brfkit.kernels.simd import (
     gather,
     lanes_for,
     load,
+    load_clipped,
     permute,
     splat,
     store,
+    store_clipped,
     where,
 )
 from brfkit.kernels.workspace import flat
@@ -54,11 +56,14 @@ class Sweep(NamedTuple):
 @bare_kernel
 def locate_terms(probes: Array, first: int, height: int, width: int, offsets: Array) -> None:
     """Fill `offsets` with the terms' places in flat planes, from probe `first` on."""
-    start = first * probes.shape[2]
-    planes, rows = flat(probes[PLANE])[start:], flat(probes[ROW])[start:]
-    columns = flat(probes[COLUMN])[start:]
-    for term in range(len(offsets)):
-        offsets[term] = np.int32(planes[term] * height + rows[term]) * width + columns[term]
+    start, lanes = first * probes.shape[2], lanes_for(offsets)
+    for term in range(0, len(offsets), lanes):
+        places = splat(np.int32(0), lanes)
+        for axis, step in (PLANE, height * width), (ROW, width), (COLUMN, 1):
+            places += (
+                convert(load_clipped(flat(probes[axis]), start + term, lanes), np.int32) * step
+            )
+        store_clipped(offsets, term, places, len(offsets))
 
 
 @bare_kernel
@@ -72,13 +77,12 @@ def mark_windows(wanted: Bytes, width: int, top: int, bottom: int, left: int, ri
 
 
 @inlined
-def _passes_in_bytes(
-    planes: Array, start: int, offsets: Array, byte_tests: Array, test: int
-) -> Any:
+def _fails_in_bytes(planes: Array, start: int, offsets: Array, byte_tests: Array, test: int) -> Any:
+    """Before AVX-512, x86 has a quick "at most" for unsigned bytes, but no quick "more than"."""
     first, second = np.uint64(2 * test), np.uint64(2 * test + 1)
     value = load(planes, start + offsets[first], BYTE_LANES)
     other = load(planes, start + offsets[second], BYTE_LANES)
-    return excess(value, other & byte_tests[second]) > byte_tests[first]
+    return splat(byte_tests[first], BYTE_LANES) >= excess(value, other & byte_tests[second])
 
 
 @inlined
@@ -133,7 +137,7 @@ def scan(
     byte_tables: Array | None,
     real_tables: Array | None,
     floors: Array,
-    restarts: Array,
+    restarts: Array | None,
 ) -> tuple[int, int, int]:
     """Run the wanted windows from place `start` until `end`, or until there is no room for more.
 
@@ -147,8 +151,9 @@ def scan(
         sweep.raw_scores,
     )
     lanes, table_size, first_test = lanes_for(planes), 1 << len(bits), first_learner * len(bits)
-    weights = flat(probes[WEIGHT])[first_test * len(terms) :]
-    floors, restarts = floors[first_learner:], restarts[first_learner:]
+    if thresholds is not None:
+        weights = flat(probes[WEIGHT])[first_test * len(terms) :]
+    floors = floors[first_learner:]
     if byte_tests is not None:
         own_tests = byte_tests[2 * first_test :]
     found = lookups = 0
@@ -163,15 +168,16 @@ def scan(
                 break
             lookups += count_bits(alive)
             codes = splat(np.uint8(0), lanes)
-            for bit in range(len(bits)):
+            for bit in range(len(bits) - 1, -1, -1):
                 test = learner * len(bits) + bit
                 if byte_tests is not None:
-                    passed = _passes_in_bytes(planes, start, offsets, own_tests, test)
+                    is_set = _fails_in_bytes(planes, start, offsets, own_tests, test)
                 if thresholds is not None:
                     response = _response(sweep, start, weights, terms, test)
-                    passed = response > thresholds[np.uint64(first_test + test)]
-                codes = where(passed, codes + (1 << bit), codes)
-            if restarts[learner]:
+                    is_set = response > thresholds[np.uint64(first_test + test)]
+                codes += codes
+                codes = where(is_set, codes + 1, codes)
+            if restarts is not None and restarts[first_learner + learner]:
                 earlier_stages, stage_sum = earlier_stages + stage_sum, zero
             table = (first_learner + learner) * table_size
             if byte_tables is not None:

@@ -40,8 +40,7 @@ def object_file(
 
     options = binding.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization, options.slp_vectorization = True, False
-    # Unrolling would add two fifths to the code, and makes it no faster.
-    options.loop_interleaving = options.loop_unrolling = False
+    options.loop_interleaving, options.loop_unrolling = False, True
     passes = binding.create_pass_builder(machine, options)
     # A workspace serves one thread, and the smallest processors have no atomic instructions.
     first = binding.create_new_module_pass_manager()

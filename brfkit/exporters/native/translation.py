@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core.registry import cpu_target
 
@@ -96,5 +96,8 @@ def _forward(
 
 if __name__ == "__main__":
     gc.disable()  # It would take a sixth of the time, and the process is short-lived.
+    # Only loops of a few known turns, such as a fern's tests, repay the size of unrolling.
+    for option in "-unroll-runtime=false", "-unroll-allow-partial=false":
+        binding.set_option("", option)
     # The job comes straight from the exporting process, and never from a user's file.
     Path(sys.argv[1]).write_bytes(translate(*pickle.load(sys.stdin.buffer)))

@@ -69,9 +69,10 @@ class _Blocks:
         self.tables = graph.constant(np.asarray(entries)).cast(self.sum_type)
         self.table_starts = graph.constant([np.arange(count) << bits], np.float32)
         self.rejection_thresholds = graph.constant([program.floors], self.sum_type)
-        self.carries = graph.constant(~program.restarts, self.sum_type)
-        self.stage_ends = graph.constant(_stage_ends(program.restarts), np.int32).cast(np.int64)
-        self.staged = bool(program.restarts[1:].any())
+        self.carries = graph.constant(~view.cascade.restarts, self.sum_type)
+        ends = _stage_ends(view.cascade.restarts)
+        self.stage_ends = graph.constant(ends, np.int32).cast(np.int64)
+        self.staged = program.restarts is not None
         self.planes, self.gains = planes.reshape(-1), gains and gains.reshape(-1)
 
     def remain(self, least: int, first: Tensor, windows: Tensor, *_: Tensor) -> Tensor:
