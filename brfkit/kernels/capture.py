@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from numba.core import caching, codegen
+from numba.core import caching, callconv, codegen
 from numba.core.registry import cpu_target
 
 from brfkit.kernels.cache import KernelCache
@@ -20,7 +20,7 @@ def capture_modules() -> list[Any]:
     cpu_target.target_context.refresh()
     modules: list[Any] = []
 
-    def nothing(*_: Any) -> None:
+    def nothing(*_: Any, **__: Any) -> None:
         pass
 
     library = codegen.JITCodeLibrary
@@ -28,6 +28,8 @@ def capture_modules() -> list[Any]:
     library.finalize = lambda self: setattr(self, "_finalized", True)
     library.get_pointer_to_function = lambda *_: _NO_ADDRESS
     codegen.JITCPUCodegen.set_env = nothing
+    # With no Python to raise it in, an exception needs only its status, and not its pickle.
+    callconv.CPUCallConv.set_static_user_exc = nothing
     caches: list[Any] = [caching.Cache, KernelCache]
     for cache in caches:
         cache.load_overload = cache.save_overload = nothing

@@ -54,8 +54,17 @@ _PAIR_SUM = {
 
 
 def _copy_lanes(builder: Any, target: Any, source: Any, count: Any) -> None:
-    with builder.if_then(builder.icmp_signed(">", count, count.type(0))):
-        cgutils.memcpy(builder, target, source, count)
+    """This is seldom run, so LLVM is told not to make its loop long and quick."""
+    with cgutils.for_range(builder, count) as loop:
+        value = builder.load(builder.gep(source, [loop.index]))
+        builder.store(value, builder.gep(target, [loop.index]))
+        body = builder.block
+    module = builder.module
+    setting = module.add_metadata(["llvm.loop.vectorize.enable", ir.IntType(1)(0)])
+    # A loop's settings must start with a reference to themselves.
+    settings = module.add_metadata([f"{builder.function.name}.{body.name}"])
+    settings.operands = settings, setting
+    body.terminator.set_metadata("llvm.loop", settings)
 
 
 @primitive

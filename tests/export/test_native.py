@@ -172,7 +172,7 @@ def test_two_models_link_into_one_program(tmp_path, monkeypatch):
     # The same code with slightly wrong data fails the check, though the model finds nothing in the
     # test photograph. It is tried here, where the code need not be compiled again.
     code = output_of("ar", "p", archives[0], "0.o")
-    monkeypatch.setattr(building.Build, "_translate", lambda *_: [code])
+    monkeypatch.setattr(building.Build, "_compile", lambda *_: code)
     monkeypatch.setattr(building, "exportable", with_wrong_scales)
     (view,) = HAAR.views
     strict = attrs.evolve(view.cascade, floors=np.full(len(view.cascade), np.inf))

@@ -15,7 +15,7 @@ from brfkit.exporters.native.constants import data_of, data_variable
 from brfkit.exporters.native.dispatch import dispatchers
 from brfkit.exporters.native.exportable import Exportable, exportable
 from brfkit.exporters.native.linking import assemble_x86, link, linker
-from brfkit.exporters.native.machine_code import object_file
+from brfkit.exporters.native.machine_code import object_file, optimised
 from brfkit.exporters.native.targets import Level, Target
 from brfkit.plugin import Detector, ModelError, processor
 
@@ -43,9 +43,7 @@ class Build:
         jobs = [
             (own, prefix, name, target, level) for name, level in zip(names, levels, strict=True)
         ]
-        self._code, at_once = list[bytes](), os.cpu_count() or 1
-        for first in range(0, len(jobs), at_once):
-            self._code += self._translate(jobs[first : first + at_once])
+        self._code = [self._compile(jobs)]
         if len(levels) > 1:
             self._code.append(assemble_x86(dispatchers(prefix, names, levels), target, folder))
 
@@ -66,8 +64,14 @@ class Build:
     def _exportable(self, detector: Detector) -> Exportable:
         return exportable(detector, self.min_size, self.max_size, self.target)
 
-    def _translate(self, jobs: list[Job]) -> list[bytes]:
-        """An object file for each job. They run side by side, and all stop if this process does."""
+    def _compile(self, jobs: list[Job]) -> bytes:
+        codes, at_once = list[str](), os.cpu_count() or 1
+        for first in range(0, len(jobs), at_once):
+            codes += self._translate(jobs[first : first + at_once])
+        return object_file(codes, self.target)
+
+    def _translate(self, jobs: list[Job]) -> list[str]:
+        """LLVM code for each job. They run side by side, and all stop if this process does."""
         folders = [Path(mkdtemp(dir=self._folder)) for _ in jobs]
         with ExitStack() as stack:
             processes = [_start(*pair, stack) for pair in zip(jobs, folders, strict=True)]
@@ -75,12 +79,13 @@ class Build:
                 if process.wait():
                     reason = (folder / "log").read_text(errors="replace")[-4000:]
                     raise ModelError(f"It could not be compiled for {self.target}:\n{reason}")
-        return [(folder / "code.o").read_bytes() for folder in folders]
+        return [(folder / "code.ll").read_text("utf-8") for folder in folders]
 
     def _data(self, detector: Detector) -> bytes:
         module = ir.Module("model")
         data = data_variable(module, self._prefix, data_of(self._exportable(detector))[0])
-        return object_file([module], self.target, self.target.processor.levels[-1], [], [data.name])
+        code = optimised([module], self.target, self.target.processor.levels[-1], [], [data.name])
+        return object_file([code], self.target)
 
 
 def _start(job: Job, folder: Path, stack: ExitStack) -> subprocess.Popen[bytes]:
@@ -90,7 +95,7 @@ def _start(job: Job, folder: Path, stack: ExitStack) -> subprocess.Popen[bytes]:
         "PYTHONPATH": os.pathsep.join(sys.path),
         "NUMBA_BOUNDSCHECK": "0",
     }
-    command = sys.executable, "-P", "-m", f"{__package__}.translation", folder / "code.o"
+    command = sys.executable, "-P", "-m", f"{__package__}.translation", folder / "code.ll"
     with TemporaryFile() as request, (folder / "log").open("wb") as log:
         cloudpickle.dump(job, request)
         request.seek(0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brfkit.exporters.native.targets import Target
-from brfkit.plugin import Arguments, Bytes, Detector, ModelError
+from brfkit.plugin import Arguments, Array, Bytes, Detector, ModelError
 
 
 class Exportable(NamedTuple):
@@ -51,7 +51,12 @@ def exportable(
 
 def _compact(model: Arguments) -> Arguments:
     """With probes in single bytes if they fit, since they are most of a cascade's size."""
-    cascades = model.program.cascades
-    if np.array_equal(narrow := cascades.probes.astype(np.int8), cascades.probes):
-        cascades = cascades._replace(probes=narrow)
-    return model._replace(program=model.program._replace(cascades=cascades))
+    program = model.program
+    cascades = program.cascades._replace(probes=_narrowed(program.cascades.probes))
+    box_probes = _narrowed(program.box_probes)
+    return model._replace(program=program._replace(cascades=cascades, box_probes=box_probes))
+
+
+def _narrowed(probes: Array) -> Array:
+    narrow = probes.astype(np.int8)
+    return narrow if np.array_equal(narrow, probes) else probes

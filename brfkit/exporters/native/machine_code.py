@@ -1,5 +1,6 @@
 """Optimising LLVM modules for a target, and making an object file of them."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,16 +13,20 @@ _ATTRIBUTES = "nounwind", '"no-builtins"', '"probe-stack"="inline-asm"'
 """They keep LLVM from calling on an unwinder, on C's library for loops, and on Windows' routine
 for growing the stack."""
 
+_DEFINITION = re.compile(r"^(define [^\n]* #\d+)(.*?^})", re.MULTILINE | re.DOTALL)
+"""A function in LLVM's text, divided just after its attributes."""
+_VECTOR_TYPE = re.compile(r"<\d+ x ")
 
-def object_file(
+
+def optimised(
     modules: Sequence[Any],
     target: Target,
     level: Level,
     public: Sequence[str],
     hidden: Sequence[str],
     kept: Sequence[str] = (),
-) -> bytes:
-    """Everything but these names is private to the file.
+) -> str:
+    """The modules as one, in LLVM's text. Everything but these names is private to it.
 
     public: what programs call. hidden: what the library's object files share among themselves.
     kept: private functions that only machine code calls, and that would otherwise be dropped.
@@ -48,7 +53,32 @@ def object_file(
     first.add_lower_atomic_pass()
     first.run(whole, passes)
     passes.getModulePassManager().run(whole, passes)
+    return str(whole)
+
+
+def object_file(codes: Sequence[str], target: Target) -> bytes:
+    """From `optimised` code for each of the target's levels, or for only the last.
+
+    Functions with no vectors are compiled for the last level, so that all levels can share them.
+    """
+    *better, last = target.processor.levels
+    machine, whole = _target_machine(target, last), binding.parse_assembly(codes[-1])
+    for code, level in zip(codes[:-1], better, strict=False):
+        whole.link_in(binding.parse_assembly(_with_vectors_of(level, code)))
+    merging = binding.create_new_module_pass_manager()
+    merging.add_constant_merge_pass()
+    merging.add_merge_functions_pass()
+    merging.run(
+        whole, binding.create_pass_builder(machine, binding.create_pipeline_tuning_options())
+    )
     return bytes(machine.emit_object(whole))
+
+
+def _with_vectors_of(level: Level, code: str) -> str:
+    attributes = f' "target-cpu"="{level.cpu}" "target-features"="{level.features}"'
+    return _DEFINITION.sub(
+        lambda match: match[1] + attributes * bool(_VECTOR_TYPE.search(match[0])) + match[2], code
+    )
 
 
 def _target_machine(target: Target, level: Level) -> Any:

@@ -1,4 +1,4 @@
-"""From the pipeline's Python to an object file, for one instruction set.
+"""From the pipeline's Python to optimised LLVM code, for one instruction set.
 
 Kernels fix their vector width when they are imported, so each translation is a process of its own.
 """
@@ -18,17 +18,19 @@ from brfkit.exporters.native import entry, freestanding
 from brfkit.exporters.native.constants import data_variable, emit_constant
 from brfkit.exporters.native.exportable import Exportable
 from brfkit.exporters.native.interface import BOX, SHORT_WORKSPACE, function_names
-from brfkit.exporters.native.machine_code import object_file
+from brfkit.exporters.native.machine_code import optimised
 from brfkit.exporters.native.signatures import POINTER, function_types
 from brfkit.exporters.native.targets import Level, Target
 from brfkit.plugin import capture_modules
 
 _BYTES = types.CPointer(types.uint8)
 _OPTIONS = {"error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_SMALLER_CODE = "-unroll-runtime=0", "-unroll-allow-partial=0", "-enable-epilogue-vectorization=0"
+"""Options of LLVM. Only a loop of a few known turns, such as a fern's tests, repays unrolling."""
 
 
-def translate(own: Exportable, prefix: str, name: str, target: Target, level: Level) -> bytes:
-    """An object file that defines `name`_workspace and `name`_detect, and reads `prefix`_model."""
+def translate(own: Exportable, prefix: str, name: str, target: Target, level: Level) -> str:
+    """Code that defines `name`_workspace and `name`_detect, and reads `prefix`_model."""
     modules, module = capture_modules(), ir.Module("library")
     data, kind = data_variable(module, prefix), numba.typeof(own)
     size, int32 = types.Integer.from_bitwidth(target.pointer_bits, signed=False), types.int32
@@ -44,7 +46,7 @@ def translate(own: Exportable, prefix: str, name: str, target: Target, level: Le
         _forward(builder, getattr(entry, role), *signatures[role], (kind, model))
     kept = _define_c_library(module, size)
     hidden = [data.name, *(function_names(name) if name != prefix else [])]
-    return object_file([*modules, module], target, level, function_names(prefix), hidden, kept)
+    return optimised([*modules, module], target, level, function_names(prefix), hidden, kept)
 
 
 def _define_c_library(module: Any, size: Any) -> list[str]:
@@ -96,8 +98,7 @@ def _forward(
 
 if __name__ == "__main__":
     gc.disable()  # It would take a sixth of the time, and the process is short-lived.
-    # Only loops of a few known turns, such as a fern's tests, repay the size of unrolling.
-    for option in "-unroll-runtime=false", "-unroll-allow-partial=false":
+    for option in _SMALLER_CODE:
         binding.set_option("", option)
     # The job comes straight from the exporting process, and never from a user's file.
-    Path(sys.argv[1]).write_bytes(translate(*pickle.load(sys.stdin.buffer)))
+    Path(sys.argv[1]).write_text(translate(*pickle.load(sys.stdin.buffer)), "utf-8")
