@@ -1,4 +1,4 @@
-"""The pyramid as a graph. Pixels are float32 (channels, H, W) that hold whole numbers."""
+"""The pyramid as a graph. Pixels are (channels, H, W), and whole numbers even in float32."""
 
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ from brfkit.plugin import (
     Tensor,
     conventions,
 )
+
+_HALVES_UP = 1 + 2**-17
 
 
 def pixels_of(image: Tensor, channels: int) -> Tensor:
@@ -31,8 +33,9 @@ def pixels_of(image: Tensor, channels: int) -> Tensor:
 
 
 def halved(pixels: Tensor) -> Tensor:
-    means = pixels.op("Unsqueeze", [0]).op("AveragePool", kernel_shape=[2, 2], strides=[2, 2])
-    return (means.op("Squeeze", [0]) + 0.5).floor()
+    batch = pixels.cast(np.float32).op("Unsqueeze", [0])
+    means = batch.op("AveragePool", kernel_shape=[2, 2], strides=[2, 2]).op("Squeeze", [0])
+    return (means + 0.5).floor().cast(pixels.dtype)
 
 
 class Octaves(NamedTuple):
@@ -68,15 +71,21 @@ def octaves_of(pixels: Tensor, channels: int) -> Octaves:
 def resampled(
     pixels: Tensor, ratio: Tensor, top: Tensor, left: int, height: Tensor, width: Tensor
 ) -> Tensor:
-    """As `resample`."""
+    """As `resample`, from uint8 to float32."""
     for start, length in (top, height), (left, width):
         last = (pixels.length(1) - 1).cast(np.float64)
         centres = (length.arange() + start).cast(np.float64) + 0.5
         source = (centres * ratio - 0.5).maximum(0).minimum(last)
         before = source.cast(np.int64)
         share = ((source - before.cast(np.float64)) * 256).op("Round").cast(np.float32) / 256
-        near = pixels.take(before, axis=1)
-        far = pixels.take((before + 1).minimum(last.cast(np.int64)), axis=1)
+        after = (before + 1).minimum(last.cast(np.int64))
+        # DequantizeLinear converts and multiplies at once. QuantizeLinear rounds halves to even,
+        # so each weight is a little too large, by less than would move any other value past a half.
+        near, far = (
+            pixels.take(rows, axis=1).op("DequantizeLinear", weights * _HALVES_UP, dtype=np.float32)
+            for rows, weights in ((before, share.like(1) - share), (after, share))
+        )
+        blended = (near + far).op("QuantizeLinear", np.float32(1), np.uint8(0), dtype=np.uint8)
         # Whole rows gather far faster than columns, so the second pass runs on the transpose.
-        pixels = (near + (far - near) * share.reshape(-1, 1) + 0.5).floor().transpose(0, 2, 1)
-    return pixels
+        pixels = blended.transpose(0, 2, 1)
+    return pixels.cast(np.float32)

@@ -56,7 +56,7 @@ def search(
         sharing_planes[view.frame.planes_key].append(view)
     for views in sharing_planes.values():
         levels = plan_levels(pixels, views, detector.scan.levels_per_octave, min_size, max_size)
-        state = [pixels[: views[0].frame.window.channels]]
+        state = [pixels[: views[0].frame.window.channels].cast(np.uint8)]
         state += [graph.constant(np.empty((0, 5)))] * len(views)
         _, *survivors = graph.repeat(levels.needed, partial(_scan_level, views, levels), *state)
         found.update(zip(views, survivors, strict=True))
