@@ -10,7 +10,7 @@ from brfkit.runtime.candidates import CANDIDATE, close_ranks, sort
 from brfkit.runtime.outcomes import boxes_of
 from brfkit.runtime.plane_scanner import PlaneScanner
 from brfkit.runtime.pyramid import Pyramid
-from brfkit.runtime.resample import resample_patches
+from brfkit.runtime.resample import resample, resample_bytes
 from brfkit.runtime.suppression import Rules, suppress
 from tests.runtime import reference
 from tests.runtime.random_models import detector_of, random_cascade, random_image, random_view
@@ -33,9 +33,9 @@ def test_resample(rng, height, width, ratio, size):
     image = rng.integers(0, 256, (2, height, width), dtype=np.uint8)
     region = *rng.integers(-40, 100, 2).tolist(), *size
     expected = reference.resample(image, ratio, *region)
-    found = np.empty((1, 2, *size), np.uint8)
-    resample_patches(image, ratio, np.array([region[:2]]), found)
-    np.testing.assert_array_equal(found[0], expected)
+    found = np.empty((2, *size), np.uint8)
+    resample(image, ratio, *region[:2], found, np.empty(resample_bytes(width, size[1]), np.uint8))
+    np.testing.assert_array_equal(found, expected)
 
 
 @given(rngs, st.integers(1, 14), st.integers(1, 80), st.sampled_from([2, 4]), st.booleans())
