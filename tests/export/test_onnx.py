@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from unittest import mock
 
 import attrs
@@ -18,7 +19,13 @@ from brfkit.media.tones import ToneRange
 from brfkit.model.frame import Frame
 from brfkit.plugin import same_detections, using_parts
 from brfkit.testing import generated_scenes
-from tests.runtime.random_models import detector_of, random_image, random_view, verified_detector
+from tests.runtime.random_models import (
+    detector_of,
+    random_cascade,
+    random_image,
+    random_view,
+    verified_detector,
+)
 
 
 @given(st.integers(0, 2**32).map(np.random.default_rng), st.integers(1, 3), st.booleans())
@@ -36,6 +43,19 @@ def test_random_models_give_the_same_detections(rng, views, voting):
         for threshold in 0, None, 0.75:
             expected = detector.detect(image, threshold, *sizes)
             assert same_detections(graph.detect(image, threshold), expected)
+
+
+@given(st.integers(0, 2**32).map(np.random.default_rng), st.integers(2, 40))
+@settings(max_examples=10)
+def test_a_cascade_of_one_stage_leaves_the_same_windows(rng, count):
+    view = random_view(rng, Hog())
+    probes = partial(Hog().probes, view.frame.window, rng=rng)
+    cascade = random_cascade(rng, probes, 20, 5, count)
+    view = attrs.evolve(view, cascade=attrs.evolve(cascade, restarts=np.zeros(count, bool)))
+    detector, image = detector_of((view,), 2), random_image(rng, 40, 50)
+    with mock.patch.multiple("brfkit.exporters.onnx.scan", _DENSE_WINDOWS=20, _FEW_WINDOWS=10):
+        graph = OnnxRunner(onnx_model(detector, None, None), detector.labels)
+    assert same_detections(graph.detect(image, 0), detector.detect(image, 0))
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,8 @@ from brfkit.plugin import (
 )
 
 _HALVES_UP = 1 + 2**-17
+"""QuantizeLinear is much quicker than Floor, but rounds halves to even. This factor lifts a half
+above the tie, and no other number of 256ths below 256 as far as a half."""
 
 
 def pixels_of(image: Tensor, channels: int) -> Tensor:
@@ -79,10 +81,8 @@ def resampled(
         before = source.cast(np.int64)
         share = ((source - before.cast(np.float64)) * 256).op("Round").cast(np.float32) / 256
         after = (before + 1).minimum(last.cast(np.int64))
-        # DequantizeLinear converts and multiplies at once. QuantizeLinear rounds halves to even,
-        # so each weight is a little too large, by less than would move any other value past a half.
         near, far = (
-            pixels.take(rows, axis=1).op("DequantizeLinear", weights * _HALVES_UP, dtype=np.float32)
+            pixels.take(rows, axis=1).cast(np.float32) * (weights * _HALVES_UP).column()
             for rows, weights in ((before, share.like(1) - share), (after, share))
         )
         blended = (near + far).op("QuantizeLinear", np.float32(1), np.uint8(0), dtype=np.uint8)
