@@ -102,7 +102,9 @@ def _emit_dot(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
         return builder.add(
             sums, call_llvm(builder, f"llvm.x86.{multiply_halves}", words, pairs, ones)
         )
-    evens, odds = zip(*(_even_and_odd(builder, own) for own in (inputs, weights)), strict=True)
+    evens, odds = zip(
+        _even_and_odd_inputs(builder, inputs), _even_and_odd(builder, weights), strict=True
+    )
     if name := _HALF_PRODUCTS.get(ARCHITECTURE, ""):
         quads = builder.add(*(call_llvm(builder, name, words, *own) for own in (evens, odds)))
         return builder.add(sums, quads)
@@ -110,6 +112,14 @@ def _emit_dot(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     if name := _NEIGHBOUR_SUMS.get(ARCHITECTURE, ""):
         return builder.add(sums, call_llvm(builder, name, words, pairs))
     return builder.add(sums, builder.add(*_even_and_odd(builder, pairs)))
+
+
+def _even_and_odd_inputs(builder: Any, inputs: Any) -> tuple[Any, Any]:
+    """As `_even_and_odd`, in one instruction fewer, since no input is negative."""
+    halves = ir.VectorType(_I16, 2 * WORD_LANES)
+    pairs = builder.bitcast(inputs, halves)
+    evens = builder.and_(pairs, halves([255] * halves.count))
+    return evens, builder.lshr(pairs, halves([8] * halves.count))
 
 
 def _even_and_odd(builder: Any, vector: Any) -> tuple[Any, Any]:
