@@ -37,7 +37,9 @@ class Onnx(Exporter):
         for model, graph in (detector, content), (lenient, self.export(lenient, *sizes)):
             image = trial_photograph(model, *sizes)
             expected = model.detect(image, 0, *sizes)
-            if not same_detections(OnnxRunner(graph, model.labels).detect(image, 0), expected):
+            # Optimising is most of a session's cost, and the copy need not bear it again.
+            runner = OnnxRunner(graph, model.labels, is_optimised=model is detector)
+            if not same_detections(runner.detect(image, 0), expected):
                 raise PluginError(
                     "The exported graph does not give the model's own detections. The feature's "
                     "`onnx_planes` must equal its `planes` exactly."
@@ -54,11 +56,13 @@ class Onnx(Exporter):
 class OnnxRunner:
     """An exported graph in onnxruntime, on one thread."""
 
-    def __init__(self, content: bytes, labels: Sequence[str]) -> None:
+    def __init__(self, content: bytes, labels: Sequence[str], is_optimised: bool = True) -> None:
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 3
+        if not is_optimised:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         self._labels = np.array(labels)
 
