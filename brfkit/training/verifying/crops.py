@@ -30,11 +30,12 @@ class Candidates:
 
 @attrs.frozen(eq=False)
 class CropSource:
-    """sizes: (images, 2) widths and heights. symmetries: as `symmetries` gives them."""
+    """sizes: (images, 2) widths and heights. symmetries, inverted: as in `Symmetries`."""
 
     truths: Truths
     sizes: Floats
     symmetries: Floats
+    inverted: float
     headed: bool
 
     @classmethod
@@ -44,16 +45,15 @@ class CropSource:
         """turned, headed: as for `Truths.of`. mirror: the spec's `samples.mirror`."""
         data = store.data
         truths = Truths.of(data.examples, data.labels, turned, headed)
-        shares = symmetries(
+        shares, inverted = symmetries(
             truths, len(data.labels), lambda image: store.pyramid(data.examples[image])
         )
         if headed:
             shares[:] = ~IS_MIRRORED
         elif mirror != "auto":
             shares[:, IS_MIRRORED] = shares[:, ~IS_MIRRORED] * bool(mirror)
-        return cls(
-            truths, np.array([example.size[::-1] for example in data], float), shares, headed
-        )
+        sizes = np.array([example.size[::-1] for example in data], float)
+        return cls(truths, sizes, shares, inverted, headed)
 
     def draw(
         self, candidates: Candidates, images: Array, count: int, rng: Rng

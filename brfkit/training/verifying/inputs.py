@@ -34,11 +34,12 @@ _GREY_SHARE, _HIDDEN_SHARE = 0.1, 0.25
 """Of the patches: those in grey, so that grey images work too, and those with a part hidden."""
 
 
-def random_distortions(count: int, side: int, rng: Rng) -> Array:
-    """DISTORTION records for patches of this side."""
+def random_distortions(count: int, side: int, inverted: float, rng: Rng) -> Array:
+    """DISTORTION records for patches of this side. inverted: as in `Symmetries`."""
     drawn, strength = np.zeros(count, DISTORTION), rng.random(count)
     in_colour = rng.random(count) >= _GREY_SHARE
     drawn["contrast"] = rng.lognormal(0, _CONTRAST * strength)
+    drawn["contrast"][rng.random(count) * (1 + inverted) < inverted] *= -1
     drawn["brightness"] = rng.normal(0, _BRIGHTNESS * strength)
     drawn["saturation"] = rng.lognormal(0, _SATURATION * strength) * in_colour
     drawn["blue"], drawn["red"] = rng.normal(0, _TINT * strength, (2, count)) * in_colour

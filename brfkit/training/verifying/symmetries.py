@@ -1,7 +1,8 @@
-"""Which quarter turns and mirror images of a class's objects look like further objects of it."""
+"""Which turned, mirrored and inverted copies of a class's objects look like further objects."""
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +29,26 @@ COMMON = 0.2
 """A copy that is shown at least this often, against 1 for the original, counts as an object."""
 
 
-def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) -> Floats:
-    """(classes, 8): how often to show each class under each of TRANSFORMS, against 1 as it is.
+class Symmetries(NamedTuple):
+    """How often to show each copy of an object, against 1 for the object as it is.
 
-    A simple classifier tries to tell the copies from the originals. If it is right in a share p of
-    the objects, where chance gives a half, they are shown (2 - 2 p) ** 3 times as often.
+    transforms: (classes, 8), for each of TRANSFORMS.
+    inverted: with light and dark exchanged, as warm and cold cars are in infrared. It is the least
+        of any class, since a black piece inverted may be a white one.
     """
-    told = np.zeros((classes, len(TRANSFORMS)))
+
+    transforms: Floats
+    inverted: float
+
+
+def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) -> Symmetries:
+    """A simple classifier tries to tell the copies from the originals.
+
+    If it is right in a share p of the objects, where chance gives a half, then a share 2 - 2 p could
+    be either. Inverted copies are shown that often, and the others the cube of that: the classifier
+    misses much of what makes an animal upright, and needless turns cost accuracy.
+    """
+    told, told_inverted = np.zeros((classes, len(TRANSFORMS))), 0.0
     for label in np.unique(truths.labels[truths.labels != IGNORE_REGION]).tolist():
         rows = np.flatnonzero(truths.labels == label)
         rows = rows[:: math.ceil(len(rows) / _OBJECTS)]
@@ -45,7 +59,12 @@ def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) 
             copies = np.rot90(thumbnails, index % 4, axes=(1, 2))
             changes = originals - _described(copies[:, :, ::-1] if IS_MIRRORED[index] else copies)
             told[label, index] = max(_told_apart(changes), by_shape * (index % 2))
-    return np.asarray((2 - 2 * told).clip(max=1) ** 3 * (told < _NEVER))
+        told_inverted = max(told_inverted, _told_apart(originals - _described(255 - thumbnails)))
+    return Symmetries(_share_alike(told) ** 3, float(_share_alike(np.array(told_inverted))))
+
+
+def _share_alike(told_apart: Floats) -> Floats:
+    return np.asarray(np.minimum(2 - 2 * told_apart, 1) * (told_apart < _NEVER))
 
 
 def _thumbnails(truths: Truths, rows: Array, pyramid: Callable[[int], Pyramid]) -> Array:

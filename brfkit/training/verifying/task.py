@@ -181,7 +181,7 @@ class VerifierTask:
             affordable = _CHUNK_MEGAPIXELS * 1e6 / self._source.sizes.prod(axis=1).mean()
             images = self.rng.permutation(images)[: max(int(affordable), _CHUNK_IMAGES)]
         crops, targets = self._source.draw(candidates, images, len(inputs), self.rng)
-        distortions = random_distortions(len(crops), cutter.side, self.rng)
+        distortions = random_distortions(len(crops), cutter.side, self._source.inverted, self.rng)
         by_image = np.argsort(crops["image"], kind="stable")
 
         def cut(rows: Array, _: int) -> None:
