@@ -18,7 +18,7 @@ from brfkit.training.spec import load_spec
 from brfkit.training.train import train
 from brfkit.training.verified import proposing_geometries
 
-_EFFORT, _EFFORT_BEFORE_FINISHING = 0.4, 0.1
+_EFFORT, _EFFORT_BEFORE_FINISHING = 0.25, 0.06
 """Shares of a full verifier's training, which take a few seconds. Until an image is finished, more
 would mostly teach that the unlabelled objects are background."""
 _THRESHOLD_BEFORE_FINISHING = 0.4

@@ -14,12 +14,18 @@ _LARGE_BLOCKS = Block(32, 3, 2, 1), Block(32, 3, 2, 1), Block(64, 3, 1, 1), *_SM
 class Convnet(Verifier):
     """A small network on HOG planes, which looks at each candidate twice, at 32 pixels.
 
-    Where objects are large, a second network then takes a third look, at 64 pixels.
+    Where objects are large, a second network then takes a third look, at 64 pixels. Where
+    they are small, its time goes to the first network instead.
     """
 
     name = "convnet"
 
-    examples: int = option(300_000, "About how many patches a network learns from.", 1000, 10**8)
+    examples: int = option(
+        300_000,
+        "About how many patches a network learns from; twice that if it is alone.",
+        1000,
+        10**8,
+    )
     large_from: int = option(
         44, "Objects of this many pixels get the third look. Smaller ones gain little.", 0, 10**6
     )
@@ -28,7 +34,7 @@ class Convnet(Verifier):
         hog, is_large = feature_named("hog"), task.object_size >= self.large_from
         # A short first training tells which candidates are hard enough to learn from.
         rough = task.train(Patch(32, 1.6, task.channels, 2, hog), _SMALL_BLOCKS, self._share(0.15))
-        small = task.tune(rough, self._share(0.35 if is_large else 0.55), [rough], strength=0.75)
+        small = task.tune(rough, self._share(0.35 if is_large else 1.05), [rough], strength=0.75)
         if not is_large:
             return small, small
         patch = Patch(64, 1.5, task.channels, 2, hog)
@@ -36,7 +42,7 @@ class Convnet(Verifier):
 
     def refit(self, task: VerifierTask, networks: Sequence[Network]) -> Sequence[Network]:
         small, _, *large = networks
-        small = task.tune(small, self._share(0.25 if large else 0.5), [small], strength=0.4)
+        small = task.tune(small, self._share(0.25 if large else 0.85), [small], strength=0.4)
         large = [task.tune(own, self._share(0.25), [small], strength=0.4) for own in large]
         return small, small, *large
 

@@ -22,8 +22,9 @@ from brfkit.training.workers import Workers
 
 _BATCH = 64
 """Images, or pairs, that are handled in one NumPy call."""
-_PIXELS_A_THREAD = 20_000
-"""Smaller images all go to one thread. Opening them is mostly Python, which holds the GIL."""
+_PIXELS_A_THREAD, _SHARE = 20_000, 8
+"""Smaller images all go to one thread, since opening them is mostly Python, which holds the GIL.
+Of the larger ones, a thread takes this many at a time."""
 _NEIGHBOURS, _DIMENSIONS = 4, 16
 """Each image is compared with this many others, found in this many principal components of the
 signatures. Comparing all pairs would take quadratic time."""
@@ -82,8 +83,9 @@ def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
 
     is_small = np.array([math.prod(example.size) < _PIXELS_A_THREAD for example in examples])
     small, large = np.flatnonzero(is_small).tolist(), np.flatnonzero(~is_small).tolist()
+    shares = [large[start : start + _SHARE] for start in range(0, len(large), _SHARE)]
     with Crew(workers.available) as crew:
-        crew.share(shrink, [small, *(large[at : at + 8] for at in range(0, len(large), 8))])
+        crew.share(shrink, [small, *shares])
     return np.array([made[index] for index in range(len(examples))])
 
 
@@ -93,9 +95,8 @@ def _links(planes: Array, workers: Workers) -> list[_Link]:
     Each image is compared with those whose signatures are nearest. A crowd of exact copies hides
     looser ones from its members, so the search is repeated with one image of each group.
     """
-    vectors = np.concatenate(
-        [signatures(planes[start : start + _BATCH]) for start in range(0, len(planes), _BATCH)]
-    )
+    parts = np.split(planes, range(_BATCH, len(planes), _BATCH))
+    vectors = np.concatenate(list(ordered_map(signatures, parts, workers.available)))
     groups, links = DisjointSet[int](), list[_Link]()
     compared: set[_Link] = set()
     asking = standing = np.arange(len(planes))

@@ -13,7 +13,7 @@ from brfkit.training.run import Run
 from brfkit.training.sampling.scenes import PartialScene, Scene, count_objects
 from brfkit.training.spec import load_spec
 from brfkit.training.verifying.proposer import Proposer
-from brfkit.training.verifying.rejection import Budget, ending_at
+from brfkit.training.verifying.rejection import Budget, ending_at, weakest_of_best
 from brfkit.training.window_choice import choose_geometries, least_min_size
 
 _FEW_OBJECTS = 60
@@ -62,5 +62,5 @@ def within_budget(proposer: Proposer, scenes: Sequence[Scene]) -> tuple[View, ..
     )
     if len(found.scores) <= allowed:
         return proposer.views
-    least = np.sort(found.scores)[-allowed]
+    least = weakest_of_best(found, allowed)
     return tuple(attrs.evolve(own, cascade=ending_at(own.cascade, least)) for own in proposer.views)

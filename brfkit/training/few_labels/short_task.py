@@ -1,5 +1,6 @@
 """A verifier's task for few objects, with less training and no held-out images."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,5 +32,5 @@ class ShortTask(VerifierTask):
         return VerifierTask.tune(self, network, shown, *more, **named) if shown else network
 
     def average_precision(self, networks: Sequence[Network]) -> float:
-        """Perfect, since without held-out images no further look can show that it helps."""
-        return 1.0
+        """Not a number, since no image is held out to measure it on."""
+        return math.nan

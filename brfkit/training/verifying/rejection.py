@@ -48,7 +48,12 @@ def least_score(candidates: Candidates, objects: Mapping[int, Floats], budget: B
         weakest = min(candidates.scores.min(), needed)
         needed = weakest + (needed - weakest) * len(images) / _TRUSTED_IMAGES
     allowed = budget.an_image * len(images) + budget.an_object * len(best)
-    return float(max(needed, np.sort(candidates.scores)[-allowed:][0]))
+    return float(max(needed, weakest_of_best(candidates, allowed)))
+
+
+def weakest_of_best(candidates: Candidates, count: int) -> float:
+    """The score that only `count` candidates reach, or the lowest if there are no more."""
+    return float(np.sort(candidates.scores)[-count:][0])
 
 
 def ending_at(cascade: Cascade, least: float) -> Cascade:

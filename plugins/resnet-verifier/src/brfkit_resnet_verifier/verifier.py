@@ -28,7 +28,7 @@ class ResNet18(Verifier):
     weights: str = option("", "A safetensors file or its folder. By default it is downloaded.")
     stages: int = option(3, "How many of the ResNet's stages are used.", 2, 3)
     examples: int = option(50_000, "How many patches go through them in training.", 500, 10**6)
-    quick_examples: int = option(300_000, "`examples` for `convnet`.", 1000, 10**8)
+    quick_examples: int = option(450_000, "`examples` for `convnet`.", 1000, 10**8)
 
     def fit(self, task: VerifierTask) -> Sequence[Network]:
         resnet, quick = read_resnet(self.weights, self.stages), self._convnet().fit(task)
