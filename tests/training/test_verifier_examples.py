@@ -9,6 +9,7 @@ from brfkit.support.oriented import boxes_around, rectangle_corners
 from brfkit.testing import generated_scenes
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.verifying.crops import Candidates, CropSource
+from brfkit.training.verifying.inputs import random_distortions
 from brfkit.training.verifying.loss import loss_gradients
 from brfkit.training.verifying.symmetries import COMMON, IS_MIRRORED
 from brfkit.training.verifying.targets import NEAR_MISS, TARGET
@@ -44,6 +45,28 @@ def test_symmetries_are_those_of_the_shape(label, common):
     # A face is its own mirror image, and an arrow is its own after a further half turn.
     (shares,) = source_of(generated_scenes(20, labels=[label])).symmetries
     assert np.flatnonzero(shares >= COMMON).tolist() == common
+
+
+def inverted(data, every):
+    return brfkit.Dataset.of(
+        attrs.evolve(own, image=255 - own.image) if index % every == 0 else own
+        for index, own in enumerate(data)
+    )
+
+
+def test_objects_are_inverted_only_if_every_class_is_both_light_and_dark():
+    faces = generated_scenes(30, labels=["face"])
+    either = inverted(faces, 2)
+    assert source_of(faces).inverted == 0
+    assert source_of(either).inverted > 0.5
+    others = [attrs.evolve(own, labels=["dark"] * len(own.labels)) for own in inverted(faces, 1)]
+    assert source_of(brfkit.Dataset.of([*either, *others])).inverted == 0
+
+
+@pytest.mark.parametrize(("frequency", "share"), [(0, 0), (0.25, 0.2), (1, 0.5)])
+def test_inverted_patches_are_as_frequent_as_asked(frequency, share):
+    contrasts = random_distortions(4000, 32, frequency, np.random.default_rng(0))["contrast"]
+    assert (contrasts < 0).mean() == pytest.approx(share, abs=0.02 * bool(share))
 
 
 @pytest.mark.parametrize(("label", "mirror", "share"), [("face", False, 0), ("right", True, 0.5)])

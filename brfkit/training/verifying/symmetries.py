@@ -44,9 +44,9 @@ class Symmetries(NamedTuple):
 def symmetries(truths: Truths, classes: int, pyramid: Callable[[int], Pyramid]) -> Symmetries:
     """A simple classifier tries to tell the copies from the originals.
 
-    If it is right in a share p of the objects, where chance gives a half, then a share 2 - 2 p could
-    be either. Inverted copies are shown that often, and the others the cube of that: the classifier
-    misses much of what makes an animal upright, and needless turns cost accuracy.
+    If it is right in a share p of the objects, where chance gives a half, then a share 2 - 2 p
+    could be either. Inverted copies are shown that often, and the others the cube of that: it
+    misses much of what makes an object upright, and needless turns cost accuracy.
     """
     told, told_inverted = np.zeros((classes, len(TRANSFORMS))), 0.0
     for label in np.unique(truths.labels[truths.labels != IGNORE_REGION]).tolist():
