@@ -42,6 +42,9 @@ def translate(own: Exportable, prefix: str, name: str, target: Target, level: Le
     }
     for role, function_type in function_types(target.pointer_bits).items():
         builder = _begin(module, f"{name}_{role}", function_type)
+        # Checking arguments and writing boxes take no time, and each level has its own copy.
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("minsize")
         model = emit_constant(cpu_target.target_context, builder, kind, own, data)
         _forward(builder, getattr(entry, role), *signatures[role], (kind, model))
     kept = _define_c_library(module, size)
