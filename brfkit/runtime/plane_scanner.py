@@ -39,9 +39,10 @@ class PlaneScanner:
             offsets,
             np.empty(room, np.int32),
             np.empty(room, packed.floors.dtype),
+            np.empty(0, np.int32),
         )
         mark_windows(sweep.wanted, width, rows.start, rows.stop, columns.start, columns.stop)
-        _, found, lookups = scan(sweep, start, end, 0, len(packed.floors), *packed)
+        _, found, _, lookups = scan(sweep, start, end, 0, len(packed.floors), *packed)
         places = np.divmod(sweep.places[:found], width)
         return np.column_stack([*places, sweep.raw_scores[:found]]).astype(float), lookups
 

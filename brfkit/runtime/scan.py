@@ -1,7 +1,8 @@
 """The scanner: a cascade run over every window of a stack of planes.
 
 Planes are flat, so a term of a probe is one contiguous load for a whole register of neighbouring
-windows. Each register runs the cascade until its last window is rejected.
+windows. Each register runs the cascade until its last window is rejected, or until so few
+are left that they are better set aside as stragglers, which `regrouping` runs together.
 """
 
 from typing import Any, NamedTuple
@@ -34,6 +35,11 @@ from brfkit.support.arrays import Array, Bytes
 _SELECTED_ENTRIES = 8
 """Up to this size, choosing among a table's entries is quicker than fetching them by lane."""
 
+_FEW = BYTE_LANES // 4
+EARLY_LEARNERS, LATE_LEARNERS = 32, 128
+"""A register's windows are stragglers if they are this few, after the early weak learners have
+rejected what they can, and before the late ones, which are too few to repay regrouping."""
+
 
 class Sweep(NamedTuple):
     """One view's scan of one stack of planes. All arrays are flat, with a register's room to spare.
@@ -42,6 +48,7 @@ class Sweep(NamedTuple):
     wanted: like one plane, 1 at the top left cell of each window to run.
     offsets: where each term of the view's cascade lies in `planes`, from a window's top left.
     places, raw_scores: room for the survivors of one call of `scan`.
+    stragglers: room for the places of windows to set aside. If it is empty, none is.
     """
 
     planes: Array
@@ -51,6 +58,7 @@ class Sweep(NamedTuple):
     offsets: Array
     places: Array
     raw_scores: Array
+    stragglers: Array
 
 
 @bare_kernel
@@ -122,6 +130,16 @@ def _look_up_reals(tables: Array, start: int, size: int, codes: Any) -> Any:
     return found
 
 
+@inlined
+def _list_places(alive: Any, start: int, places: Array, count: int) -> int:
+    """Append the place of each set bit to the first `count` places, and return their new count."""
+    while alive:
+        others = alive & alive - np.uint64(1)
+        places[count] = start + count_bits((alive ^ others) - np.uint64(1))
+        alive, count = others, count + 1
+    return count
+
+
 @bare_kernel
 def scan(
     sweep: Sweep,
@@ -138,35 +156,37 @@ def scan(
     real_tables: Array | None,
     floors: Array,
     restarts: Array | None,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, int]:
     """Run the wanted windows from place `start` until `end`, or until there is no room for more.
 
-    The last arguments are a `PackedCascades`. Returns the place to go on from, the number of
-    survivors, and the table look-ups that live windows needed.
+    The last arguments are a `PackedCascades`. Returns the place to go on from, the numbers of
+    survivors and of stragglers, and the table look-ups that live windows needed, less those of
+    stragglers. The survivors leave room for the stragglers to join them.
     """
-    planes, offsets, places, raw_scores = (
-        sweep.planes,
-        sweep.offsets,
-        sweep.places,
-        sweep.raw_scores,
-    )
+    planes, offsets, places = sweep.planes, sweep.offsets, sweep.places
+    raw_scores, stragglers = sweep.raw_scores, sweep.stragglers
     lanes, table_size, first_test = lanes_for(planes), 1 << len(bits), first_learner * len(bits)
     if thresholds is not None:
         weights = flat(probes[WEIGHT])[first_test * len(terms) :]
     floors = floors[first_learner:]
     if byte_tests is not None:
         own_tests = byte_tests[2 * first_test :]
-    found = lookups = 0
+    found = waiting = lookups = 0
+    late = learners - LATE_LEARNERS if len(stragglers) else 0
     zero = convert(splat(np.int8(0), lanes), floors.dtype)
-    while start < end and found + lanes <= len(places):
+    while start < end and found + lanes + len(stragglers) <= len(places):
         alive = bitmask(load(sweep.wanted, start, lanes) > 0)
         if sweep.has_gains:
             alive &= bitmask(load(sweep.gains, start, lanes) > 0)
         stage_sum = earlier_stages = zero
+        made, is_straggling = 0, False
         for learner in range(learners):
             if not alive:
                 break
-            lookups += count_bits(alive)
+            if EARLY_LEARNERS <= learner < late and count_bits(alive) <= _FEW:
+                is_straggling, made = True, made - learner * count_bits(alive)
+                break
+            made += count_bits(alive)
             codes = splat(np.uint8(0), lanes)
             for bit in range(len(bits) - 1, -1, -1):
                 test = learner * len(bits) + bit
@@ -186,12 +206,15 @@ def scan(
             if real_tables is not None:
                 stage_sum += _look_up_reals(real_tables, table, table_size, codes)
             alive &= bitmask(stage_sum >= floors[learner])
-        if alive:
+        if is_straggling:
+            if waiting + count_bits(alive) > len(stragglers):
+                break
+            waiting = _list_places(alive, start, stragglers, waiting)
+        elif alive:
             stored = found
             store(raw_scores, stored, earlier_stages + stage_sum)
-            for lane in range(lanes):
-                if alive >> np.uint64(lane) & np.uint64(1):
-                    places[found], raw_scores[found] = start + lane, raw_scores[stored + lane]
-                    found += 1
-        start += lanes
-    return start, found, lookups
+            found = _list_places(alive, start, places, found)
+            for index in range(stored, found):
+                raw_scores[index] = raw_scores[stored + places[index] - start]
+        start, lookups = start + lanes, lookups + made
+    return start, found, waiting, lookups

@@ -14,8 +14,9 @@ from brfkit.runtime.box_regression import edge_shifts
 from brfkit.runtime.candidates import COUNT, NEXT_TASK, STOP
 from brfkit.runtime.octaves import Octaves, octave
 from brfkit.runtime.program import Program
+from brfkit.runtime.regrouping import block_bytes, prepare_block, scan_with_stragglers
 from brfkit.runtime.resample import MAX_RATIO, resample, resample_bytes
-from brfkit.runtime.scan import Sweep, locate_terms, mark_windows, scan
+from brfkit.runtime.scan import Sweep, locate_terms, mark_windows
 from brfkit.runtime.windows import LEVEL_SHIFT, VIEW_SHIFT, window_box
 from brfkit.support.arrays import Array, Bytes
 
@@ -56,10 +57,11 @@ def search_needs(
             channels * height * width
             + (count * program.plane_type.itemsize + 4 * has_gains) * plane
         )
+        block = block_bytes(program.views, program.cascades, (count, rows, columns))
         passing = max(
             resample_bytes(octaves.width, width),
             feature_scratch_bytes(feature, channels, height, width, view.cell),
-            plane + 4 * terms + _SURVIVORS * _SURVIVOR_BYTES + 8 * ALIGNMENT,
+            plane + 4 * terms + _SURVIVORS * _SURVIVOR_BYTES + block + 8 * ALIGNMENT,
         )
         most, cells = max(most, held + passing + 3 * ALIGNMENT), cells + band.rows * band.columns
         band = next_band(band, program, octaves, band_cells)
@@ -159,7 +161,10 @@ def search(
             offsets, free = take(free, terms, np.int32)
             places, free = take(free, _SURVIVORS, np.int32)
             raw_scores, free = take(free, _SURVIVORS, cascades.floors.dtype)
-            sweep = Sweep(flat_planes, has_gains, flat_gains, wanted, offsets, places, raw_scores)
+            stragglers, block, free = prepare_block(view, cascades, plane_shape, planes, free)
+            sweep = Sweep(
+                flat_planes, has_gains, flat_gains, wanted, offsets, places, raw_scores, stragglers
+            )
             mark_windows(wanted, width, top, bottom, left, right)
             locate_terms(
                 cascades.probes, view.first_learner * len(cascades.bits), height, width, offsets
@@ -167,8 +172,8 @@ def search(
             start, end = top * width + left, (bottom - 1) * width + right
             windows += (bottom - top) * (right - left)
             while start < end:
-                start, found, made = scan(
-                    sweep, start, end, view.first_learner, view.learners, *cascades[:]
+                start, found, made = scan_with_stragglers(
+                    sweep, block, start, end, view, plane_shape, cascades
                 )
                 lookups += made
                 if found:

@@ -1,14 +1,19 @@
+import attrs
 import numpy as np
 import pytest
 
+from brfkit.features.hog import Hog
 from tests.export.native_tools import choosy
-from tests.runtime.random_models import random_image, verified_detector
+from tests.runtime.random_models import long_view, random_image, verified_detector
 
 
 @pytest.fixture(scope="session")
 def verified():
-    """Views, a verifier and angles."""
-    return choosy(verified_detector(np.random.default_rng(1), "axis"))
+    """Views, one of them long enough to have stragglers, a verifier and angles."""
+    rng = np.random.default_rng(1)
+    detector = verified_detector(rng, "axis")
+    long = attrs.evolve(long_view(rng, Hog(), 4), label=None, min_size=12)
+    return choosy(attrs.evolve(detector, views=(*detector.views, long)))
 
 
 @pytest.fixture(scope="session")

@@ -55,6 +55,16 @@ def random_view(rng, feature, label="thing"):
     return View(label, frame, cascade, window.box_side, regression)
 
 
+def long_view(rng, feature, columns, count=200):
+    """Its cascade rejects windows all along its length, so that the scanner has stragglers."""
+    window, learners = Window(3, columns, 2, 1, 6.0, 2.0 * columns, 0), []
+    for index in range(count):
+        split = Split(feature.probes(window, 5, rng), rng.normal(0, 20, 5))
+        table = rng.integers(-9, 10, 32).astype(np.int8)
+        learners.append(WeakLearner(split, table, 0 if index < 40 else -index // 8))
+    return View("thing", Frame(feature, window), Cascade.of(learners), window.box_side)
+
+
 def detector_of(views, *settings, **options):
     return Detector.of(views, ScanSettings(*settings, **options), Calibration(0.01))
 
