@@ -148,6 +148,8 @@ def test_from_no_labels_to_a_saved_model(photos, serve, open_tab, monkeypatch):
         expect(page.locator("#accuracy-note")).to_contain_text(f"{proposed} objects in 1 image")
         expect(page.locator(".row.finished")).to_have_text(f"001.png{proposed}")
 
+        page.locator(".row", has_text="002.png").click()
+        expect(page.locator("#image-name")).to_have_text("002.png")
         expect(tab.boxes("proposal").first).to_be_visible()
         tab.press("f")
         tab.wait_until_saved()
