@@ -54,11 +54,12 @@ def inverted(data, every):
     )
 
 
-def test_objects_are_inverted_only_if_every_class_is_both_light_and_dark():
+def test_objects_are_inverted_only_in_grey_and_if_every_class_is_both_light_and_dark():
     faces = generated_scenes(30, labels=["face"])
     either = inverted(faces, 2)
     assert source_of(faces).inverted == 0
     assert source_of(either).inverted > 0.5
+    assert CropSource.of(ImageStore(either, 3, 1), set(), False, "auto").inverted == 0
     others = [attrs.evolve(own, labels=["dark"] * len(own.labels)) for own in inverted(faces, 1)]
     assert source_of(brfkit.Dataset.of([*either, *others])).inverted == 0
 

@@ -52,6 +52,8 @@ class CropSource:
             shares[:] = ~IS_MIRRORED
         elif mirror != "auto":
             shares[:, IS_MIRRORED] = shares[:, ~IS_MIRRORED] * bool(mirror)
+        # Infrared and microscopes show things either way round, but no colour photograph does.
+        inverted *= store.channels == 1
         sizes = np.array([example.size[::-1] for example in data], float)
         return cls(truths, sizes, shares, inverted, headed)
 
