@@ -112,7 +112,7 @@ class Verified:
         whole = np.flatnonzero(list(map(is_whole, data)))
         task = VerifierTask(proposer, self.source, whole, rng, run.workers)
         refitted = checked(verifier.refit(task, self.networks), task, run.spec)
-        detector = proposer.with_networks_replaced(self.networks, refitted)
+        detector = proposer.detector(refitted)
 
         calibrations = self.validation.calibrations(run.spec.validation)
         summaries = {

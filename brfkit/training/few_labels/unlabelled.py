@@ -19,7 +19,6 @@ from brfkit.support.parallel import ordered_map
 from brfkit.training.sampling.scenes import PartialScene, Scene
 from brfkit.training.verifying.crops import Candidates
 from brfkit.training.verifying.proposer import Proposer, weight_for_mistakes
-from brfkit.training.verifying.rejection import Budget
 from brfkit.training.verifying.targets import NEAR_MISS
 
 _SURE_SCORE = 1.4
@@ -81,7 +80,3 @@ class WaryProposer(Proposer):
         count = self._unlabelled.setdefault(partial, int((scores > _SURE_SCORE).sum()))
         least = scores[: math.ceil(_WITHHELD * count)].min(initial=np.inf)
         return {i: boxes[own >= least] for i, (boxes, own) in zip(partial, found, strict=True)}
-
-    def _least_score(self, networks: Sequence[Network], budget: Budget) -> float:
-        """The objects that were learnt say nothing of how low new ones score."""
-        return -np.inf

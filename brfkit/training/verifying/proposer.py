@@ -29,9 +29,10 @@ from brfkit.training.workers import Workers
 _FIRST_OVERLAP, _LATER_OVERLAP = 0.5513, 0.8013
 """The first look can correct a rough box, so it needs few on each object. Later ones get many,
 because the mean of several corrected boxes fits better than any one."""
-_FIRST_BUDGET, _LATER_BUDGET = Budget(600, 15), Budget(100, 4)
-_LATER_LEAST = -4.0, -1.5
-"""The range of the least score for a later look, in logits."""
+_FIRST_BUDGET = Budget(600, 15)
+_LATER_LEAST = -4.0
+"""The least score for a later look, in logits. Raising it as far as the held-out objects allow
+saves a tenth of the time, and costs about .006 of AP on validation data."""
 _FIRST_CARRY, _LATER_CARRY = 0.15 * TABLE_UNIT, 0.5
 """Of the cascade's raw score, and of the score after a look."""
 _OVERLAP_PENALTY = 2.5
@@ -63,9 +64,6 @@ class Proposer:
     orientation: Orientation
     held_out: Array
     workers: Workers
-    _known_looks: dict[tuple[Network, ...], tuple[Look, ...]] = attrs.field(
-        init=False, factory=dict
-    )
 
     @property
     def channels(self) -> Literal[1, 3]:
@@ -80,29 +78,26 @@ class Proposer:
 
     def with_rejection_raised(self) -> "Proposer":
         """Its views reject what the held-out objects show they can do without."""
-        least = self._least_score((), _FIRST_BUDGET)
+        examples = {image: self.store.data.examples[image] for image in self.held_out.tolist()}
+        objects = {image: labelled_boxes(own, self.labels)[0] for image, own in examples.items()}
+        least = least_score(self.candidates((), self.held_out), objects, _FIRST_BUDGET)
         views = [attrs.evolve(view, cascade=ending_at(view.cascade, least)) for view in self.views]
         return attrs.evolve(self, views=tuple(views))
 
     def detector(self, networks: Sequence[Network]) -> Detector:
         """With these looks, and scores that are not calibrated."""
-        looks = self._looks(tuple(networks))
+        looks = (
+            Look(networks[0], _FIRST_OVERLAP, carry=_FIRST_CARRY),
+            *(Look(own, _LATER_OVERLAP, _LATER_LEAST, _LATER_CARRY) for own in networks[1:]),
+        )
         calibrations = (Calibration(),) * len(self.labels)
         verification = Verification(looks, self.orientation, overlap_penalty=_OVERLAP_PENALTY)
         return Detector(self.labels, calibrations, self.views, self.scan, verification)
 
-    def with_networks_replaced(self, old: Sequence[Network], new: Sequence[Network]) -> Detector:
-        """As `detector(new)`, with the thresholds of `old`: the new ones have seen every image."""
-        pairs = zip(self._looks(tuple(old)), new, strict=True)
-        self._known_looks[tuple(new)] = tuple(
-            attrs.evolve(look, network=own) for look, own in pairs
-        )
-        return self.detector(new)
-
     def candidates(self, networks: Sequence[Network], images: Array) -> Candidates:
         """What these looks pass on, in as many of the images as time allows."""
         if networks:
-            detector, overlap, least = self.detector(networks), _LATER_OVERLAP, _LATER_LEAST[0] - 1
+            detector, overlap, least = self.detector(networks), _LATER_OVERLAP, _LATER_LEAST - 1
         else:
             views = [attrs.evolve(view, label="") for view in self.views]
             detector, overlap, least = Detector.of(views, self.scan), _FIRST_OVERLAP, -np.inf
@@ -130,17 +125,3 @@ class Proposer:
         )
         found = list(self.workers.track(results, "Validating the verifier", len(images)))
         return Validation.of(found, [self.store.data.examples[i] for i in images], self.labels)
-
-    def _looks(self, networks: tuple[Network, ...]) -> tuple[Look, ...]:
-        if len(networks) == 1:
-            return (Look(networks[0], _FIRST_OVERLAP, carry=_FIRST_CARRY),)
-        if networks not in self._known_looks:
-            least = float(np.clip(self._least_score(networks[:-1], _LATER_BUDGET), *_LATER_LEAST))
-            last = Look(networks[-1], _LATER_OVERLAP, least, _LATER_CARRY)
-            self._known_looks[networks] = *self._looks(networks[:-1]), last
-        return self._known_looks[networks]
-
-    def _least_score(self, networks: Sequence[Network], budget: Budget) -> float:
-        examples = {image: self.store.data.examples[image] for image in self.held_out.tolist()}
-        objects = {image: labelled_boxes(own, self.labels)[0] for image, own in examples.items()}
-        return least_score(self.candidates(networks, self.held_out), objects, budget)
