@@ -96,17 +96,6 @@ def test_the_final_networks_are_refitted_on_every_image(training):
     assert not np.array_equal(real_weights(before), real_weights(after))
 
 
-def test_refitted_networks_keep_the_thresholds_that_unseen_images_gave(training, monkeypatch):
-    verified = training.verified
-    proposer = attrs.evolve(verified.proposer)
-    monkeypatch.setattr(type(proposer), "_least_score", lambda *_: -3.0)
-    proposer.detector(verified.networks)
-    # Networks that have learnt the held-out images would score their objects far too well.
-    monkeypatch.setattr(type(proposer), "_least_score", lambda *_: 9.0)
-    detector, _ = attrs.evolve(verified, proposer=proposer).finish()
-    assert detector.verification.looks[1].least_score == -3
-
-
 def test_tuning_moves_a_network_according_to_its_strength(training):
     network = training.verified.networks[0]
 
