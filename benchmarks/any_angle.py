@@ -23,7 +23,7 @@ def run(root: Path, seeds: int) -> None:
     }
     heading("Test images", "AP", "AP at rotated IoU", "Median angle error, degrees", "Training, s")
     for name, degrees in angles.items():
-        turned = attrs.evolve(test, examples=map(_turned, test, degrees.tolist()))
+        turned = attrs.evolve(test, examples=map(_turned, test, degrees.tolist(), strict=True))
         results = [brfkit.evaluate(detector, turned).overall for detector, _ in runs]
         figures = [
             [getattr(own, key) for own in results] for key in ("ap", "rotated_ap", "angle_error")

@@ -21,7 +21,7 @@ _REPEATS, _IMAGES_A_TURN = 3, 5
 _GROWTHS = 1.0, 1.1, 1.2, 1.3, 1.4
 """The peers draw tighter boxes than the labels, so each gets whichever growth suits it best."""
 
-Detect = Callable[..., brfkit.Detections]
+type Detect = Callable[..., brfkit.Detections]
 
 
 def run(root: Path, lbp: Path, plot: Path | None) -> None:

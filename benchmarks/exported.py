@@ -37,7 +37,7 @@ for await (const line of createInterface({input: process.stdin})) {
 }
 """
 
-Timer = Callable[[Bytes], float]
+type Timer = Callable[[Bytes], float]
 """The processor seconds that one image takes."""
 
 
@@ -112,7 +112,7 @@ def agreements(
     else:
         found = list(map(partial(Library(path, detector.labels).detect, threshold=0), images))
     expected = (detect_all(detector, image, min_size, None) for image in images)
-    return sum(map(same_detections, found, expected))
+    return sum(map(same_detections, found, expected, strict=True))
 
 
 def times(

@@ -6,28 +6,28 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 import brfkit
 from brfkit.testing import generated_scenes
 
-Result = TypeVar("Result")
 
-
-def timed(work: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[Result, float]:
+def timed[Result](
+    work: Callable[..., Result], *arguments: Any, **options: Any
+) -> tuple[Result, float]:
     start = time.perf_counter()
     return work(*arguments, **options), time.perf_counter() - start
 
 
-def isolated(work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def isolated[Result](work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     """The result of a call in a new process, and that process's peak memory in MB (Linux)."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_with_peak, work, *arguments).result()
 
 
-def _with_peak(work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def _with_peak[Result](work: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
     result = work(*arguments)
     (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
     return result, int(kilobytes) / 1000

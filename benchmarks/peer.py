@@ -18,7 +18,7 @@ class Peer(ABC):
     ) -> brfkit.Detections:
         """All detections, with the threshold lowered to show the whole curve."""
 
-    def variants(self) -> list["Peer"]:
+    def variants(self) -> list[Peer]:
         """Ways to scan with it, of which a test takes the best."""
         return [self]
 

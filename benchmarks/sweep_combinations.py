@@ -8,7 +8,7 @@ import itertools
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numba.core import event
@@ -20,8 +20,6 @@ from brfkit.parts.hookspecs import PROJECT
 from brfkit.parts.part import Part
 from brfkit.parts.registry import installed
 from brfkit.training.spec import TABLES
-
-Result = TypeVar("Result")
 
 _SMALL = {
     "samples.positives": 600,
@@ -61,13 +59,17 @@ def combinations() -> None:
             row(*choice, f"Fails: {error}", "", "")
         else:
             measured.append((parts, figures))
-            row(*choice, *map("{:.{}f}".format, figures, _DIGITS))
+            row(*choice, *map("{:.{}f}".format, figures, _DIGITS, strict=True))
 
     heading("Part", "Combinations", *_TITLES)
     for table in names:
         for name in names[table]:
             own = [figures for parts, figures in measured if parts[table] == name]
-            row(f"{table} `{name}`", len(own), *map(_median_and_range, np.transpose(own), _DIGITS))
+            row(
+                f"{table} `{name}`",
+                len(own),
+                *map(_median_and_range, np.transpose(own), _DIGITS, strict=True),
+            )
 
 
 def _small_spec(parts: Mapping[str, str]) -> brfkit.Spec:
@@ -84,7 +86,7 @@ def _measure(spec: brfkit.Spec, data: brfkit.Dataset, fresh: brfkit.Dataset) -> 
     return _Figures(training, 1000 * detection / len(fresh), ap or 0)
 
 
-def _without_compiling(work: Callable[[], Result]) -> tuple[Result, float]:
+def _without_compiling[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     """The result and its processor seconds, from a second call if the first loaded a kernel."""
     for _ in range(2):
         with event.install_recorder("numba:compiler_lock") as compiling:

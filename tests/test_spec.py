@@ -1,7 +1,11 @@
+from typing import Literal
+
+import attrs
 import numpy as np
 import pytest
 
 import brfkit
+from brfkit.plugin import option
 from brfkit.training.spec import presets
 
 
@@ -75,3 +79,16 @@ def test_wrong_sources(tmp_path):
     (path := tmp_path / "bad.toml").write_text("[learner]\nbits = 0,5")
     with pytest.raises(brfkit.SpecError, match=r"bad\.toml is not valid TOML.*line 2"):
         brfkit.load_spec(path)
+
+
+def test_an_option_may_be_annotated_with_a_type_alias():
+    type Side = Literal["left", "right"]
+    type Margin = int | Side
+
+    @attrs.frozen
+    class Options:
+        margin: Margin = option(1, low=0)
+
+    assert [Options(value).margin for value in (3, "Left")] == [3, "left"]
+    with pytest.raises(brfkit.SpecError, match="a whole number from 0 or 'left' or 'right'"):
+        Options("top")

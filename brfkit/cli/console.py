@@ -26,7 +26,7 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def note_problems(data: "Dataset") -> None:
+def note_problems(data: Dataset) -> None:
     for problem in data.problems[:_PROBLEMS_SHOWN]:
         note(problem)
     if len(data.problems) > _PROBLEMS_SHOWN:

@@ -38,7 +38,7 @@ def compare(
     return 1 if results.failures else 0
 
 
-def _show_ranking(ranking: "Ranking") -> None:
+def _show_ranking(ranking: Ranking) -> None:
     from brfkit.cli.console import print_table
     from brfkit.evaluation.headings import HEADINGS
 

@@ -44,7 +44,7 @@ class Dataset:
     unlabelled: tuple[Path, ...] = ()
 
     @classmethod
-    def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> "Dataset":
+    def of(cls, examples: Iterable[Example], problems: Iterable[str] = ()) -> Dataset:
         """A data set of every label that occurs."""
         examples = tuple(examples)
         labels = {label for example in examples for label in example.labels}
@@ -57,7 +57,7 @@ class Dataset:
         boxes: Sequence[ArrayLike],
         labels: Sequence[Sequence[str]] | str = DEFAULT_LABEL,
         outlines: Sequence[Sequence[ArrayLike | None] | None] | None = None,
-    ) -> "Dataset":
+    ) -> Dataset:
         """Images with, for each, (n, 4) boxes and n labels.
 
         One text labels every box, of all the images or of its own.
@@ -93,7 +93,7 @@ class Dataset:
         return data
 
     @classmethod
-    def joined(cls, parts: Sequence["Dataset"]) -> "Dataset":
+    def joined(cls, parts: Sequence[Dataset]) -> Dataset:
         """All the parts as one. An image that several have appears once, with the classes of all.
 
         Raises DataError if two parts give such an image different boxes of one class.
@@ -113,7 +113,7 @@ class Dataset:
     def __iter__(self) -> Iterator[Example]:
         return iter(self.examples)
 
-    def __add__(self, other: "Dataset") -> "Dataset":
+    def __add__(self, other: Dataset) -> Dataset:
         return Dataset.joined([self, other])
 
     def __repr__(self) -> str:
@@ -138,7 +138,7 @@ class Dataset:
         turned = sum(not (each is None or is_upright_rectangle(each)) for each in outlines)
         return turned > 0 and turned >= _ORIENTED_SHARE * len(outlines)
 
-    def select(self, labels: Iterable[str] | str) -> "Dataset":
+    def select(self, labels: Iterable[str] | str) -> Dataset:
         """The same images, with only these labels of interest. Other objects are background."""
         wanted = [labels] if isinstance(labels, str) else list(dict.fromkeys(labels))
         for label in wanted:

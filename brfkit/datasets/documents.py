@@ -76,5 +76,5 @@ def expecting(shape: str, place: object) -> Iterator[None]:
         yield
     except KeyError as error:
         raise DataError(f"{place} lacks {error}. It should be {shape}.") from None
-    except (TypeError, AttributeError, IndexError, RecursionError):
+    except TypeError, AttributeError, IndexError, RecursionError:
         raise DataError(f"{place} should be {shape}.") from None

@@ -35,11 +35,11 @@ def _as_outlines(outlines: Iterable[ArrayLike | None]) -> tuple[Floats | None, .
     )
 
 
-def _none_ignored(example: "Example") -> list[bool]:
+def _none_ignored(example: Example) -> list[bool]:
     return [False] * len(example.labels)
 
 
-def _no_outlines(example: "Example") -> list[None]:
+def _no_outlines(example: Example) -> list[None]:
     return [None] * len(example.labels)
 
 

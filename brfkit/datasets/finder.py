@@ -10,7 +10,7 @@ from brfkit.datasets.splits import is_named_for, usual_splits_in
 from brfkit.errors import DataError
 from brfkit.media.images import list_images
 
-Tail = tuple[str, ...]
+type Tail = tuple[str, ...]
 """The last parts of a path, by which images are looked up."""
 # Markers that start a tail, and that no folder can be called.
 _WHOLE_PATH = "/"

@@ -36,7 +36,7 @@ class Label(NamedTuple):
     @classmethod
     def from_corner(
         cls, name: str, box: Iterable[float], place: str, ignored: bool = False
-    ) -> "Label":
+    ) -> Label:
         """box: x and y of the top left corner, width, height."""
         x, y, width, height = box
         return cls(name, (x, y, x + width, y + height), place, ignored)
@@ -44,7 +44,7 @@ class Label(NamedTuple):
     @classmethod
     def from_centre(
         cls, name: str, box: Iterable[float], place: str, ignored: bool = False
-    ) -> "Label":
+    ) -> Label:
         """box: x and y of the centre, width, height."""
         x, y, width, height = box
         corners = x - width / 2, y - height / 2, x + width / 2, y + height / 2
@@ -53,7 +53,7 @@ class Label(NamedTuple):
     @classmethod
     def around(
         cls, name: str, coordinates: Sequence[float], place: str, ignored: bool = False
-    ) -> "Label":
+    ) -> Label:
         """The upright box around the points x, y, x, y..."""
         if not coordinates or len(coordinates) % 2:
             raise DataError(f"{place}: expected x, y pairs, got {len(coordinates)} numbers.")
@@ -63,12 +63,12 @@ class Label(NamedTuple):
     @classmethod
     def polygon(
         cls, name: str, coordinates: Sequence[float], place: str, ignored: bool = False
-    ) -> "Label":
+    ) -> Label:
         """As `around`, keeping the points as the outline."""
         return cls.around(name, coordinates, place, ignored)._replace(outline=tuple(coordinates))
 
     @classmethod
-    def joined(cls, parts: Sequence["Label"]) -> "Label":
+    def joined(cls, parts: Sequence[Label]) -> Label:
         """One object that was drawn in several parts. Its outline is their convex hull."""
         if len(parts) == 1:
             return parts[0]
@@ -81,14 +81,14 @@ class Label(NamedTuple):
         points = [value for part in parts for value in part.outline or part._four_corners()]
         return whole._replace(outline=_flat(convex_hull(np.reshape(points, (-1, 2)))))
 
-    def rotated(self, degrees: float, pivot: Sequence[float] | None = None) -> "Label":
+    def rotated(self, degrees: float, pivot: Sequence[float] | None = None) -> Label:
         """This box turned clockwise on screen, about its centre or about the point `pivot`."""
         if degrees % 360 == 0:
             return self
         outline = self._turned(np.reshape(self._four_corners(), (4, 2)), degrees, pivot)
         return self.polygon(self.name, outline, self.place, self.ignored)
 
-    def ellipse(self, degrees: float = 0) -> "Label":
+    def ellipse(self, degrees: float = 0) -> Label:
         """The ellipse in this box, turned clockwise on screen about its centre."""
         near, far = np.reshape(self.corners, (2, 2))
         centre, radii = (near + far) / 2, np.abs(far - near) / 2
@@ -100,7 +100,7 @@ class Label(NamedTuple):
         outline = self._turned(centre + radii * _AROUND_A_CIRCLE, degrees, None)
         return self._replace(corners=(x1, y1, x2, y2), outline=outline)
 
-    def not_an_outline(self, shape: str) -> "Label":
+    def not_an_outline(self, shape: str) -> Label:
         """For points and lines, which mark an object without giving its extent."""
         return self._replace(ignored=True, note=f"the shape {shape!r} gives no box. It is ignored.")
 

@@ -16,7 +16,7 @@ from brfkit.datasets.splits import choose_split, is_named_for
 from brfkit.errors import DataError
 from brfkit.media.images import every_picture, list_images
 
-PathLike = str | os.PathLike[str]
+type PathLike = str | os.PathLike[str]
 
 LABEL_SUFFIXES = frozenset(
     [".csv", ".dat", ".data", ".json", ".labels", ".tsv", ".txt", ".xml", ".yaml", ".yml"]

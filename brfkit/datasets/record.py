@@ -26,7 +26,7 @@ class Record:
     images: dict[str, Path] = attrs.Factory(dict)
 
     @classmethod
-    def of(cls, folder: Path) -> "Record":
+    def of(cls, folder: Path) -> Record:
         if not os.path.isfile(file := folder / RECORD):  # noqa: PTH113
             return cls(folder)
         content = read_json(file)

@@ -16,7 +16,7 @@ class Curve:
     objects: int
 
     @classmethod
-    def of(cls, scores: Floats, outcomes: Array, objects: int) -> "Curve":
+    def of(cls, scores: Floats, outcomes: Array, objects: int) -> Curve:
         """From detections in any order, with their outcomes from `match`."""
         order = np.argsort(-scores, kind="stable")
         order = order[outcomes[order] != IGNORED]

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from numba.core import event
 
@@ -12,10 +11,8 @@ from brfkit.media.images import read_image
 from brfkit.media.tones import ToneRange
 from brfkit.support.arrays import Bytes
 
-Result = TypeVar("Result")
 
-
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     """The result, and the seconds that it took apart from compiling and loading kernels."""
     compiling: list[float] = []
     with event.install_timer("numba:compiler_lock", compiling.append):
@@ -24,7 +21,7 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float]:
     return result, seconds - sum(compiling)
 
 
-def timed_detections(
+def timed_detections[Result](
     detect: Callable[[Bytes], Result],
     data: Dataset,
     repeats: int = 1,

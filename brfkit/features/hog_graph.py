@@ -55,7 +55,7 @@ def _votes(brightness: Tensor) -> list[Tensor]:
         east, south = across.op("Relu"), down.op("Relu")
         parts = [east, south, east - across, south - down]
         parts += [parts[turn].minimum(parts[(turn + 1) % 4]) for turn in range(4)]
-        sums = list(map(Tensor.__add__, sums, parts)) or parts
+        sums = list(map(Tensor.__add__, sums, parts, strict=True)) if sums else parts
     # An axis gets what its two diagonals leave, which can be worked out once for each block.
     compass, diagonals = sums[:4], sums[4:]
     axes = [compass[turn] - diagonals[turn] - diagonals[turn - 1] for turn in range(4)]

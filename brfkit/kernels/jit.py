@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -20,10 +20,8 @@ PIECE_OPTIONS = {
 }
 """For numba, of a function that only kernels call."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first call, release the GIL, and keep the machine code on disk if possible."""
     settings = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"} | options
     compiled = numba.njit(**settings)(function)
@@ -36,17 +34,17 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-def bare_kernel(function: Function) -> Function:
+def bare_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that cannot allocate or return an array, and so can run outside Python."""
     return kernel(function, _nrt=False, pipeline_class=OutOfLineCompiler)
 
 
-def jitable(function: Function) -> Function:
+def jitable[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that is plain Python when Python calls it, and part of any kernel that does."""
     return cast(Function, register_jitable(_nrt=False, **PIECE_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A piece of a kernel, callable from kernels alone, that leaves no call behind."""
     return cast(Function, numba.njit(forceinline=True, **PIECE_OPTIONS)(function))
 

@@ -72,7 +72,7 @@ def excess(left: Any, right: Any) -> Any:
     raise NotImplementedError("only kernels can call this")
 
 
-Emitter = Callable[[Any, str, Any, Any], Any]
+type Emitter = Callable[[Any, str, Any, Any], Any]
 
 
 def _define(function: Any, emit: Emitter, compares: bool = False) -> None:

@@ -35,7 +35,7 @@ class Proposals:
     @classmethod
     def of(
         cls, found: Detections, thresholds: Mapping[str, float], size: tuple[int, int]
-    ) -> "Proposals":
+    ) -> Proposals:
         confidences = np.zeros(len(found))
         for label, threshold in thresholds.items():
             own = found.labels == label
@@ -56,20 +56,20 @@ class Proposals:
     def __len__(self) -> int:
         return len(self.boxes)
 
-    def __getitem__(self, which: Array) -> "Proposals":
+    def __getitem__(self, which: Array) -> Proposals:
         return Proposals(self.boxes[which], self.labels[which], self.confidences[which])
 
-    def likely(self) -> "Proposals":
+    def likely(self) -> Proposals:
         return self[self.confidences >= LIKELY]
 
-    def with_few_likely(self, most: int) -> "Proposals":
+    def with_few_likely(self, most: int) -> Proposals:
         """The same, with all but the best `most` made less than likely."""
         confidences = self.confidences.copy()
         if len(self.likely()) > most:
             confidences[most:] *= 0.99 * LIKELY / confidences[most]
         return attrs.evolve(self, confidences=confidences)
 
-    def unanswered(self, labels: ImageLabels) -> "Proposals":
+    def unanswered(self, labels: ImageLabels) -> Proposals:
         """Those that a person has not yet boxed, rejected or ruled out by finishing the image."""
         if labels.finished:
             return Proposals()

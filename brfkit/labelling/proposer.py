@@ -47,10 +47,10 @@ class Proposer:
         cls,
         folder: ImageFolder,
         labelled: Mapping[int, ImageLabels],
-        earlier: "Proposer | None",
+        earlier: Proposer | None,
         threads: int | None,
         progress: Progress,
-    ) -> "Proposer":
+    ) -> Proposer:
         """labelled: the most recently changed image last. earlier: the one that this replaces."""
         from brfkit.labelling.models import proposing_model
 

@@ -61,7 +61,7 @@ class Edit:
     finished: bool | None = None
 
     @classmethod
-    def from_json(cls, content: Any) -> "Edit":
+    def from_json(cls, content: Any) -> Edit:
         try:
             add, remove = (tuple(map(_shape, content.get(key, ()))) for key in ("add", "remove"))
             finished = content.get("finished")
@@ -69,7 +69,7 @@ class Edit:
                 raise TypeError
         except DataError:
             raise
-        except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        except AttributeError, KeyError, TypeError, ValueError, OverflowError:
             raise DataError(f"{reprlib.repr(content)} is not an edit.") from None
         for shape in add:
             _check_size(shape)
@@ -84,7 +84,7 @@ class ImageLabels:
     finished: bool = False
 
     @classmethod
-    def of(cls, example: Example) -> "ImageLabels":
+    def of(cls, example: Example) -> ImageLabels:
         shapes = [
             Shape("ignored" if ignored else "object", label, *_box_and_outline(box, points))
             for label, box, ignored, points in zip(
@@ -107,7 +107,7 @@ class ImageLabels:
             rejected=boxes_of(self.of_kind("rejected")),
         )
 
-    def edited(self, edit: Edit) -> "ImageLabels":
+    def edited(self, edit: Edit) -> ImageLabels:
         removed = set(edit.remove)
         kept = [shape for shape in self.shapes if shape not in removed]
         finished = self.finished if edit.finished is None else edit.finished

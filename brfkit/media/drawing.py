@@ -16,7 +16,7 @@ _BEYOND_THE_IMAGE = "#e6e8eb"
 _LINE_SPACING = 1.2
 _font = lru_cache(maxsize=8)(ImageFont.load_default)
 
-Outline = tuple[Floats, str, int]
+type Outline = tuple[Floats, str, int]
 """A box, its colour, and the width of its line."""
 
 

@@ -14,7 +14,7 @@ from brfkit.media.tones import ToneRange, to_bytes, usual_maximum
 from brfkit.support.arrays import Bytes
 from brfkit.support.files import files_below
 
-Size = tuple[int, int]
+type Size = tuple[int, int]
 """The upright height and width."""
 
 _MOST_PAGES = 500

@@ -28,7 +28,7 @@ class LiveSource:
     options: dict[str, str] = attrs.Factory(dict)
 
     @classmethod
-    def named_by(cls, given: object) -> "LiveSource | None":
+    def named_by(cls, given: object) -> LiveSource | None:
         """The source that a camera's number or an address means. A file of that name wins."""
         if isinstance(given, int):
             return cls._camera(given)
@@ -43,7 +43,7 @@ class LiveSource:
         return cls._camera(int(given)) if is_number else None
 
     @classmethod
-    def _camera(cls, number: int) -> "LiveSource":
+    def _camera(cls, number: int) -> LiveSource:
         name = f"camera {number}"
         if sys.platform == "darwin":
             return cls(name, f"{number}:none", "avfoundation", {"framerate": "30"})

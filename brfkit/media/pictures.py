@@ -33,7 +33,7 @@ from brfkit.media.video import (
 )
 from brfkit.support.arrays import Array, Bytes
 
-Source = ImageSource | LiveSource
+type Source = ImageSource | LiveSource
 
 _SURVEYED_FRAMES, _SURVEY_REACH = 32, 2048
 
@@ -53,7 +53,7 @@ class Picture(NamedTuple):
     rate: Fraction | None = None
 
 
-Loader = Callable[[], Picture]
+type Loader = Callable[[], Picture]
 """Any thread may call it. It raises DataError in the place of what could not be read."""
 
 

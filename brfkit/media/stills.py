@@ -17,7 +17,7 @@ from brfkit.media import wide_colour
 from brfkit.media.unended_jpeg import completed
 from brfkit.support.arrays import Array
 
-ImageSource = str | os.PathLike[str] | Image.Image | Array
+type ImageSource = str | os.PathLike[str] | Image.Image | Array
 
 MAX_PIXELS = 2**27
 _SIDEWAYS = (5, 6, 7, 8)

@@ -115,7 +115,7 @@ def open_video(path: Path) -> Iterator[Video]:
                 # A playlist must not make FFmpeg fetch other files or addresses.
                 options = {"protocol_whitelist": "none"}
                 container = av.open(file, container_options=options)
-            except (av.FFmpegError, OSError, ValueError):
+            except av.FFmpegError, OSError, ValueError:
                 raise NotAVideoError(
                     f"Cannot read {path}: it is not an image or a video, or it is cut off or "
                     "damaged. A playlist is not followed."

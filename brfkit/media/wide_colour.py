@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from brfkit.support.arrays import Array
 
-Decoder = Callable[[], Array]
+type Decoder = Callable[[], Array]
 
 _TIFF_SIGNATURES = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 _SEPARATE_PLANES = 2

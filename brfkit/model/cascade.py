@@ -98,7 +98,7 @@ class Cascade:
             raise ModelError("a threshold or a table entry is not a finite number")
 
     @classmethod
-    def of(cls, learners: Iterable[WeakLearner]) -> "Cascade":
+    def of(cls, learners: Iterable[WeakLearner]) -> Cascade:
         learners = list(learners)
         probes = [learner.split.probes for learner in learners]
         counts = [len(block) for block in probes]
@@ -129,7 +129,7 @@ class Cascade:
         # Through the constructor, so that a copy is checked and read-only too.
         return type(self), attrs.astuple(self, recurse=False)
 
-    def prefix(self, count: int) -> "Cascade":
+    def prefix(self, count: int) -> Cascade:
         """The first `count` weak learners, which let more windows through."""
         return Cascade.of(islice(self, count))
 

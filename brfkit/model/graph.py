@@ -23,8 +23,8 @@ class Body(NamedTuple):
     """The sub-graph of a Loop or an If."""
 
     nodes: list[Node]
-    inputs: Sequence["Tensor"]
-    outputs: Sequence["Tensor"]
+    inputs: Sequence[Tensor]
+    outputs: Sequence[Tensor]
 
 
 def _as_dtype(dtype: DTypeLike) -> np.dtype:
@@ -35,63 +35,63 @@ def _as_dtype(dtype: DTypeLike) -> np.dtype:
 class Tensor:
     """A value in a graph. Numbers and arrays that meet it in arithmetic take its dtype."""
 
-    graph: "Graph"
+    graph: Graph
     name: str
     dtype: np.dtype = attrs.field(converter=_as_dtype)
 
     def op(
         self, operator: str, *others: Any, dtype: DTypeLike | None = None, **attributes: Any
-    ) -> "Tensor":
+    ) -> Tensor:
         """Any ONNX operator, with this as its first input. Plain lists of ints become int64."""
         return self.graph.op(operator, [self, *others], dtype or self.dtype, **attributes)
 
-    def like(self, other: Any) -> "Tensor":
+    def like(self, other: Any) -> Tensor:
         return other if isinstance(other, Tensor) else self.graph.constant(other, self.dtype)
 
-    def cast(self, dtype: DTypeLike) -> "Tensor":
+    def cast(self, dtype: DTypeLike) -> Tensor:
         return self if self.dtype == dtype else self.op("Cast", dtype=dtype, to=np.dtype(dtype))
 
-    def __add__(self, other: Any) -> "Tensor":
+    def __add__(self, other: Any) -> Tensor:
         return self.op("Add", self.like(other))
 
-    def __sub__(self, other: Any) -> "Tensor":
+    def __sub__(self, other: Any) -> Tensor:
         return self.op("Sub", self.like(other))
 
-    def __mul__(self, other: Any) -> "Tensor":
+    def __mul__(self, other: Any) -> Tensor:
         return self.op("Mul", self.like(other))
 
-    def __truediv__(self, other: Any) -> "Tensor":
+    def __truediv__(self, other: Any) -> Tensor:
         """For integers it truncates, as ONNX does."""
         return self.op("Div", self.like(other))
 
-    def __neg__(self) -> "Tensor":
+    def __neg__(self) -> Tensor:
         return self.op("Neg")
 
-    def __abs__(self) -> "Tensor":
+    def __abs__(self) -> Tensor:
         return self.op("Abs")
 
-    def equals(self, other: Any) -> "Tensor":
+    def equals(self, other: Any) -> Tensor:
         return self.op("Equal", self.like(other), dtype=bool)
 
-    def __gt__(self, other: Any) -> "Tensor":
+    def __gt__(self, other: Any) -> Tensor:
         return self.op("Greater", self.like(other), dtype=bool)
 
-    def __lt__(self, other: Any) -> "Tensor":
+    def __lt__(self, other: Any) -> Tensor:
         return self.op("Less", self.like(other), dtype=bool)
 
-    def __ge__(self, other: Any) -> "Tensor":
+    def __ge__(self, other: Any) -> Tensor:
         return self.op("GreaterOrEqual", self.like(other), dtype=bool)
 
-    def __and__(self, other: "Tensor") -> "Tensor":
+    def __and__(self, other: Tensor) -> Tensor:
         return self.op("And", other)
 
-    def __or__(self, other: "Tensor") -> "Tensor":
+    def __or__(self, other: Tensor) -> Tensor:
         return self.op("Or", other)
 
-    def __invert__(self) -> "Tensor":
+    def __invert__(self) -> Tensor:
         return self.op("Not")
 
-    def __getitem__(self, key: slice | tuple[slice, ...]) -> "Tensor":
+    def __getitem__(self, key: slice | tuple[slice, ...]) -> Tensor:
         """Slices of the leading axes. Their bounds are ints, or int64 tensors of one element."""
         parts = key if isinstance(key, tuple) else (key,)
         cut = [(axis, part) for axis, part in enumerate(parts) if part != slice(None)]
@@ -100,57 +100,57 @@ class Tensor:
         axes, steps = [axis for axis, _ in cut], [part.step or 1 for _, part in cut]
         return self.op("Slice", starts, stops, axes, steps)
 
-    def minimum(self, other: Any) -> "Tensor":
+    def minimum(self, other: Any) -> Tensor:
         return self.op("Min", self.like(other))
 
-    def maximum(self, other: Any) -> "Tensor":
+    def maximum(self, other: Any) -> Tensor:
         return self.op("Max", self.like(other))
 
-    def clip(self, low: float, high: float) -> "Tensor":
+    def clip(self, low: float, high: float) -> Tensor:
         return self.op("Clip", self.like(low), self.like(high))
 
-    def floor(self) -> "Tensor":
+    def floor(self) -> Tensor:
         return self.op("Floor")
 
-    def where(self, condition: "Tensor", otherwise: Any) -> "Tensor":
+    def where(self, condition: Tensor, otherwise: Any) -> Tensor:
         """This where `condition` holds."""
         return condition.op("Where", self, self.like(otherwise), dtype=self.dtype)
 
-    def reshape(self, *shape: "int | Tensor") -> "Tensor":
+    def reshape(self, *shape: int | Tensor) -> Tensor:
         return self.op("Reshape", self.graph.integers(shape), allowzero=int(-1 not in shape))
 
-    def transpose(self, *order: int) -> "Tensor":
+    def transpose(self, *order: int) -> Tensor:
         return self.op("Transpose", perm=list(order))
 
-    def take(self, indices: Any, axis: int = 0) -> "Tensor":
+    def take(self, indices: Any, axis: int = 0) -> Tensor:
         return self.op("Gather", indices, axis=axis)
 
-    def at(self, indices: "Tensor") -> "Tensor":
+    def at(self, indices: Tensor) -> Tensor:
         """As `take` where both have one axis, and several times as fast in onnxruntime."""
         return self.op("GatherElements", indices)
 
-    def nonzero(self) -> "Tensor":
+    def nonzero(self) -> Tensor:
         """int64 (n,): where a tensor of one axis is true."""
         return self.op("NonZero", dtype=np.int64).reshape(-1)
 
-    def column(self) -> "Tensor":
+    def column(self) -> Tensor:
         """(n,) as (n, 1)."""
         return self.op("Unsqueeze", [1])
 
-    def columns(self, count: int) -> list["Tensor"]:
+    def columns(self, count: int) -> list[Tensor]:
         """(n, count) as `count` tensors (n,)."""
         rows = self.transpose(1, 0)
         return [rows.take(index) for index in range(count)]
 
-    def length(self, axis: int = 0) -> "Tensor":
+    def length(self, axis: int = 0) -> Tensor:
         """int64 (1,): the size of an axis."""
         return self.op("Shape", dtype=np.int64, start=axis, end=axis + 1)
 
-    def arange(self) -> "Tensor":
+    def arange(self) -> Tensor:
         """0, 1, ... up to this one-element tensor."""
         return self.like(0).op("Range", self.reshape(), self.like(1))
 
-    def join(self, *others: "Tensor", axis: int = 0) -> "Tensor":
+    def join(self, *others: Tensor, axis: int = 0) -> Tensor:
         return self.op("Concat", *others, axis=axis) if others else self
 
 

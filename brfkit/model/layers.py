@@ -83,7 +83,7 @@ class Pooling:
     source: int = option(-1, "The map to read. -1 is the latest.", -1, 1000)
 
 
-Layer = Convolution | Pooling
+type Layer = Convolution | Pooling
 
 
 def map_shapes(side: int, channels: int, layers: tuple[Layer, ...]) -> list[tuple[int, int]]:

@@ -19,9 +19,9 @@ from brfkit.support.arrays import Array
 from brfkit.support.files import write_atomically
 from brfkit.support.parallel import thread_count
 
-FileName = str | os.PathLike[str]
+type FileName = str | os.PathLike[str]
 Size = Sequence[int] | None
-Found = Array | tuple[()]
+type Found = Array | tuple[()]
 """cv2 gives an empty tuple in place of an empty array."""
 
 

@@ -55,7 +55,7 @@ class OpenCvExporter(Exporter):
         window, stages = detector.views[0].frame.window, detector.views[0].cascade.stages()
         stumps = [[_stump(learner, window.cell) for learner in stage] for stage in stages]
         thresholds = [stage[-1].floor * TABLE_UNIT for stage in stages]
-        written = list(map(Stage, thresholds, stumps))
+        written = list(map(Stage, thresholds, stumps, strict=True))
         return cascade_xml(CascadeFile(window.height, window.width, False, written))
 
     def recognises(self, content: bytes) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from brfkit.opencv.cascade_file import Rectangle, TreeNode
 from brfkit.plugin import Array, Split
 
-Probe = list[tuple[int, ...]]
+type Probe = list[tuple[int, ...]]
 """The plane, row, column and weight of each term."""
 
 _LBP_BLOCKS = (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1), (0, 0)

@@ -33,7 +33,7 @@ def holds_a_cascade(path: Path) -> bool:
             return bool(
                 _STAGE_KEYS.search(unpacked_start(file.read(_SNIFFED_BYTES), _SNIFFED_BYTES))
             )
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

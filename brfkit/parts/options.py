@@ -1,17 +1,15 @@
 """Options: attrs fields that carry their meaning and range, checked with a clear message."""
 
 import math
-import types
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Any, Literal, TypeAliasType, get_args, get_origin, get_type_hints
 
 import attrs
 import numpy as np
 
 from brfkit.errors import SpecError, suggest
-
-T = TypeVar("T")
 
 _TYPE_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
@@ -28,7 +26,7 @@ def option(
     )
 
 
-def build(cls: type[T], table: object, path: str) -> T:
+def build[T](cls: type[T], table: object, path: str) -> T:
     """Make an attrs class from a table of its options. Errors name the key under `path`."""
     if not isinstance(table, Mapping):
         raise SpecError(f"{path}: expected a table of options, got {table!r}.")
@@ -58,7 +56,7 @@ def describe(cls: type) -> list[dict[str, Any]]:
     ]
 
 
-def allowed_values(cls: type, field: "attrs.Attribute[Any]") -> str:
+def allowed_values(cls: type, field: attrs.Attribute[Any]) -> str:
     low, high = field.metadata.get("range", (-math.inf, math.inf))
     limits = f" from {low:.10g}" * (low > -math.inf) + f" up to {high:.10g}" * (high < math.inf)
     return " or ".join(
@@ -74,14 +72,16 @@ def _choices(cls: type, name: str) -> tuple[Any, ...]:
     """The types and literal values that an option's annotation admits."""
 
     def flatten(hint: Any) -> tuple[Any, ...]:
-        if get_origin(hint) in (Union, types.UnionType):
+        if isinstance(hint, TypeAliasType):
+            return flatten(hint.__value__)
+        if isinstance(hint, UnionType):
             return tuple(choice for member in get_args(hint) for choice in flatten(member))
         return get_args(hint) if get_origin(hint) is Literal else (hint,)
 
     return flatten(get_type_hints(cls)[name])
 
 
-def _validate(instance: object, field: "attrs.Attribute[Any]", value: Any) -> None:
+def _validate(instance: object, field: attrs.Attribute[Any], value: Any) -> None:
     cls: type = type(instance)
     choices = _choices(cls, field.name)
     # NumPy's scalars become Python's, which JSON can hold.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import attrs
 import pluggy
@@ -16,8 +16,6 @@ from brfkit.parts import hookspecs
 from brfkit.parts.options import build
 from brfkit.parts.part import Part
 from brfkit.version import __version__
-
-P = TypeVar("P", bound=Part)
 
 
 @attrs.frozen
@@ -72,7 +70,7 @@ class Registry:
             raise SpecError(f"{kind.kind}.name: there is no {kind.kind} {name!r}. {hint}")
         return matches[0]
 
-    def create(self, kind: type[P], table: Mapping[str, Any]) -> P:
+    def create[P: Part](self, kind: type[P], table: Mapping[str, Any]) -> P:
         """A part from a table that holds its `name` and options."""
         options = {key: value for key, value in table.items() if key != "name"}
         return cast(P, build(self.find(kind, table.get("name")).part, options, kind.kind))

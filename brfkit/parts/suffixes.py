@@ -1,20 +1,18 @@
 """The file suffixes that belong to other runtimes' formats."""
 
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from brfkit.errors import PluginError, SpecError
 from brfkit.parts.part import FileFormat
 from brfkit.parts.registry import Entry, installed
-
-Format = TypeVar("Format", bound=FileFormat)
 
 
 def suffixes_of(kind: type[FileFormat]) -> set[str]:
     return {suffix for entry in installed().of_kind(kind) for suffix in _claimed_by(entry)}
 
 
-def format_for(kind: type[Format], path: Path) -> Format | None:
+def format_for[Format: FileFormat](kind: type[Format], path: Path) -> Format | None:
     """The one part of this kind that claims the file's suffix."""
     claimants = _claimants(kind, path)
     if len(claimants) > 1:

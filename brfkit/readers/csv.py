@@ -24,7 +24,7 @@ _SIDES = ("width", "height", "image_width", "image_height")
 _DECIMAL = re.compile(r"-?\d*([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}")
 
-Row = dict[str, str]
+type Row = dict[str, str]
 
 
 @attrs.frozen

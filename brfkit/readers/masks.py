@@ -14,7 +14,7 @@ from PIL import Image
 
 from brfkit.plugin import Array, Label, convex_hull
 
-Outline = tuple[float, ...]
+type Outline = tuple[float, ...]
 UNUSABLE = "the mask is empty or damaged. Its box is used."
 _MAX_PIXELS = 2**26
 
@@ -29,7 +29,7 @@ def coco_outline(mask: dict[str, Any]) -> Outline:
         counts = mask["counts"]
         runs = _unpacked(counts) if isinstance(counts, str) else counts
         return _hull(_run_ends(runs, int(mask["size"][0]))[:, ::-1])
-    except (LookupError, TypeError, ValueError, OverflowError):
+    except LookupError, TypeError, ValueError, OverflowError:
         return ()
 
 
@@ -37,7 +37,7 @@ def cvat_outline(runs: str, left: float, top: float, width: float) -> Outline:
     """CVAT's runs go along the rows of the mask's own box."""
     try:
         return _hull(_run_ends([int(run) for run in runs.split(",")], int(width)), left, top)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return ()
 
 
@@ -48,7 +48,7 @@ def picture_outline(encoded: Any, left: float, top: float) -> Outline:
             if picture.width * picture.height > _MAX_PIXELS:
                 return ()
             filled = np.asarray(picture.convert("L")) > 0
-    except (OSError, TypeError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except OSError, TypeError, ValueError, SyntaxError, Image.DecompressionBombError:
         return ()
     rows = np.flatnonzero(filled.any(axis=1))
     first, last = filled.argmax(axis=1), filled.shape[1] - 1 - filled[:, ::-1].argmax(axis=1)

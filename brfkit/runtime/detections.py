@@ -15,7 +15,7 @@ from brfkit.support.boxes import box_corners
 
 CORNER_COLUMNS = [f"corner{number}_{axis}" for number in "1234" for axis in "xy"]
 
-Selection = slice | Sequence[int] | Array
+type Selection = slice | Sequence[int] | Array
 
 
 class Detection(NamedTuple):
@@ -24,7 +24,7 @@ class Detection(NamedTuple):
     label: str
 
 
-def _alphabetical_ids(found: "Detections") -> Array:
+def _alphabetical_ids(found: Detections) -> Array:
     return np.unique(found.labels, return_inverse=True)[1]
 
 
@@ -60,7 +60,9 @@ class Detections:
 
     def __iter__(self) -> Iterator[Detection]:
         """(box, score, label) for each detection."""
-        return map(Detection, self.boxes.tolist(), self.scores.tolist(), self.labels.tolist())
+        return map(
+            Detection, self.boxes.tolist(), self.scores.tolist(), self.labels.tolist(), strict=True
+        )
 
     @overload
     def __getitem__(self, which: int) -> Detection: ...

@@ -155,7 +155,7 @@ class Detector(Model):
         write_model(Path(path), self)
 
     @classmethod
-    def read(cls, path: Path) -> "Detector":
+    def read(cls, path: Path) -> Detector:
         """Open what `save` wrote. `brfkit.load` opens other formats too."""
         return cls(**read_model(path).parts())
 

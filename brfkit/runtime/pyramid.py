@@ -42,7 +42,7 @@ class Pyramid:
         self._halve(max_scale)
 
     @classmethod
-    def of(cls, image: Bytes, channels: int, max_scale: float = 1.0) -> "Pyramid":
+    def of(cls, image: Bytes, channels: int, max_scale: float = 1.0) -> Pyramid:
         """From a uint8 array, H x W or H x W x 3."""
         pyramid = cls.__new__(cls)
         pyramid._allocate(channels, image.shape[0], image.shape[1], 0)
@@ -54,7 +54,7 @@ class Pyramid:
     def nbytes(self) -> int:
         return self.octaves.memory.nbytes
 
-    def without_colour(self) -> "Pyramid":
+    def without_colour(self) -> Pyramid:
         grey = copy.copy(self)
         grey._renew_memory(self.octaves.finest)
         for pixels in grey._halvings:

@@ -17,7 +17,7 @@ from brfkit.runtime.packed_cascades import PackedCascades
 from brfkit.runtime.scan import EARLY_LEARNERS, LATE_LEARNERS, Sweep, locate_terms, scan
 from brfkit.support.arrays import Array, Bytes
 
-Shape = tuple[int, int, int]
+type Shape = tuple[int, int, int]
 """Planes, rows and columns."""
 
 _CAN_TRANSPOSE = BYTE_LANES >= RUN

@@ -7,7 +7,7 @@ from contextlib import closing
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import numpy as np
@@ -25,8 +25,7 @@ from brfkit.runtime.detections import Detections
 from brfkit.support.arrays import Bytes
 from brfkit.support.parallel import ordered_map, thread_count
 
-StreamSource = ImageSource | int | Iterable[ImageSource | int]
-Result = TypeVar("Result")
+type StreamSource = ImageSource | int | Iterable[ImageSource | int]
 
 
 @attrs.frozen(eq=False)
@@ -44,7 +43,7 @@ class FrameDetections(Detections):
     seconds: float | None = attrs.field(kw_only=True)
 
     @classmethod
-    def of(cls, found: Detections, picture: Picture) -> "FrameDetections":
+    def of(cls, found: Detections, picture: Picture) -> FrameDetections:
         return cls(
             *(getattr(found, field.name) for field in attrs.fields(Detections)),
             image=picture.pixels,
@@ -69,7 +68,7 @@ def stream(
     bgr: bool = False,
     threads: int | None = None,
     **options: Any,
-) -> Generator[FrameDetections, None, None]:
+) -> Generator[FrameDetections]:
     """Call `detect(pixels, threads=..., **options)` on every picture of a source, in order.
 
     source: a file, a folder, a camera's number, an address, an image, or an iterable of those.
@@ -108,12 +107,12 @@ def sources_of(given: Any, note: Callable[[str], None], bgr: bool = False) -> Se
     return [given]
 
 
-def look_at_each(
+def look_at_each[Result](
     look: Callable[[Picture, int], Result],
-    pictures: Generator[Loader, None, None],
+    pictures: Generator[Loader],
     threads: int,
     reads_ahead: bool,
-) -> Generator[Result | DataError, None, None]:
+) -> Generator[Result | DataError]:
     """`look(picture, threads)` for each picture, or the reason why it could not be read.
 
     Reading ahead gives each thread a picture of its own, which is fastest. Otherwise all the

@@ -48,9 +48,7 @@ def executor_for(scheduler: str | Executor | None, progress: Progress) -> Iterat
         yield client.get_executor(pure=False)
 
 
-def outcomes(
-    executor: Executor, runs: Mapping[str, Run]
-) -> Generator[tuple[str, Result | str], None, None]:
+def outcomes(executor: Executor, runs: Mapping[str, Run]) -> Generator[tuple[str, Result | str]]:
     """Each run's key, with its result or why it failed, as soon as it ends."""
     pending: dict[Future[Result], str] = {}
     try:

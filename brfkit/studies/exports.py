@@ -13,7 +13,7 @@ from brfkit.studies.keys import versions
 from brfkit.studies.results import Entry, Ranking, Results
 from brfkit.support.text import spreadsheet_text
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 def runs_csv(results: Results) -> bytes:

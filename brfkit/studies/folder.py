@@ -70,6 +70,6 @@ def _read_sealed(path: Path) -> Any:
     try:
         sealed = json.loads(read_bytes(path))
         intact = sealed["digest"] == digest([path.name, sealed["content"]])
-    except (ValueError, LookupError, TypeError, RecursionError):
+    except ValueError, LookupError, TypeError, RecursionError:
         return None
     return sealed["content"] if intact else None

@@ -18,7 +18,7 @@ class Spread:
     count: int
 
     @classmethod
-    def of(cls, values: Sequence[float], fixed: bool = False) -> "Spread":
+    def of(cls, values: Sequence[float], fixed: bool = False) -> Spread:
         sd = statistics.stdev(values) if len(values) > 1 else 0.0 if fixed else None
         return cls(statistics.fmean(values), sd, len(values))
 
@@ -34,7 +34,7 @@ class Difference:
     margin: float | None
 
     @classmethod
-    def between(cls, first: Spread, second: Spread) -> "Difference":
+    def between(cls, first: Spread, second: Spread) -> Difference:
         # SciPy comes with an extra, and this module is also imported without it.
         from scipy.special import stdtrit  # type: ignore[import-untyped]
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -11,8 +11,6 @@ import numpy as np
 from brfkit.errors import BrfkitError, SpecError
 from brfkit.parts.options import build, option
 from brfkit.training.spec import Spec
-
-T = TypeVar("T")
 
 Metric = Literal["ap", "coco_ap50", "coco_ap", "equal_error_recall", "f1", "best_f1"]
 Rule = Literal["iou", "uiuc"]
@@ -111,7 +109,7 @@ def items(value: Any, kind: Literal["text", "seed", "size"], path: str) -> list[
     return listed(value)
 
 
-def tables(cls: type[T], value: Any, path: str) -> Iterator[tuple[T, str]]:
+def tables[T](cls: type[T], value: Any, path: str) -> Iterator[tuple[T, str]]:
     """Each table of a list, with its place."""
     for index, table in enumerate(listed(value)):
         yield build(cls, table, f"{path}[{index}]"), f"{path}[{index}]"

@@ -17,7 +17,7 @@ from brfkit.studies.runs import Run, Training
 from brfkit.studies.study import Test
 from brfkit.training.train import train
 
-Result = dict[str, Any]
+type Result = dict[str, Any]
 """`model`: its figures. `tests`: what `measure_detector` gives for each test set."""
 
 _ONE_RUN_AT_A_TIME = threading.Lock()

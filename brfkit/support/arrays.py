@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-Array = NDArray[Any]
-Bytes = NDArray[np.uint8]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+type Array = NDArray[Any]
+type Bytes = NDArray[np.uint8]
+type Floats = NDArray[np.float64]
+type Mask = NDArray[np.bool_]
 Rng = np.random.Generator
 
 

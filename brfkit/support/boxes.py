@@ -6,7 +6,7 @@ import numpy as np
 
 from brfkit.support.arrays import Array, Floats
 
-Similarity = Callable[[Floats, Floats], Floats]
+type Similarity = Callable[[Floats, Floats], Floats]
 """Takes n and m boxes and gives (n, m). It must be low for boxes that do not touch."""
 
 _BLOCK = 512

@@ -31,7 +31,7 @@ class OutputKind:
     recognises: Callable[[bytes], object] = lambda content: False
 
     @classmethod
-    def starting(cls, name: str, pattern: bytes) -> "OutputKind":
+    def starting(cls, name: str, pattern: bytes) -> OutputKind:
         """The kind whose content starts with a match of this regular expression."""
         return cls(name, re.compile(pattern, re.DOTALL).match)
 
@@ -74,5 +74,5 @@ class OutputKind:
 def _ledger(folder: Path) -> dict[str, object]:
     try:
         return dict(json.loads(read_bytes(folder / _LEDGER)))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return {}

@@ -3,13 +3,10 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Self, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
 
 from brfkit.errors import SpecError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _MAX_DEFAULT_THREADS = 8
 
@@ -17,29 +14,22 @@ _MAX_DEFAULT_THREADS = 8
 def thread_count(threads: int | None) -> int:
     """`threads`, checked; or for None the cores that this process may use, up to 8."""
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, _MAX_DEFAULT_THREADS)
+        return min(os.process_cpu_count() or 1, _MAX_DEFAULT_THREADS)
     if not 1 <= threads <= 1024:
         raise SpecError(f"threads: expected a whole number from 1 up to 1024, got {threads!r}.")
     return int(threads)
 
 
-def ordered_map(
+def ordered_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """A lazy `map` that works a few items ahead. Its pool is its own, so forking is safe."""
     if threads == 1:
         yield from map(function, items)
         return
     pool, waits = ThreadPoolExecutor(threads), True
-    pending: deque[Future[Result]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 4 * threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from pool.map(function, items, buffersize=4 * threads)
     except KeyboardInterrupt:
         # A thread cannot be stopped, and its item may take long, as when it is compiling.
         waits = False
@@ -64,7 +54,7 @@ class Crew:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown()
 
-    def share(self, work: Callable[[Item, int], object], items: Iterable[Item]) -> None:
+    def share[Item](self, work: Callable[[Item, int], object], items: Iterable[Item]) -> None:
         """Call work(item, member) for every item. Each free member takes the next one.
 
         member: the thread's number, from 0 for the caller, which takes the first item.

@@ -1,9 +1,6 @@
 """How long-running work tells of itself."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 class Progress:
@@ -15,7 +12,7 @@ class Progress:
     def note(self, message: str) -> None:
         """Something that the user should know."""
 
-    def track(self, items: Iterable[Item], activity: str, total: int) -> Iterator[Item]:
+    def track[Item](self, items: Iterable[Item], activity: str, total: int) -> Iterator[Item]:
         self.update(activity, 0, total)
         for done, item in enumerate(items, 1):
             yield item

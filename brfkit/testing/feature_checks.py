@@ -154,8 +154,8 @@ def _random_view(frame: Frame) -> View:
     probes = _probes(frame, _LEARNERS * _TESTS)
     medians = np.median(_responses(frame, _image(frame), probes), axis=(1, 2))
     tables = np.random.default_rng(0).integers(-100, 100, (_LEARNERS, 2**_TESTS), dtype=np.int8)
-    splits = map(Split, np.split(probes, _LEARNERS), np.split(medians, _LEARNERS))
-    cascade = Cascade.of(map(WeakLearner, splits, tables))
+    splits = map(Split, np.split(probes, _LEARNERS), np.split(medians, _LEARNERS), strict=True)
+    cascade = Cascade.of(map(WeakLearner, splits, tables, strict=True))
     return View("anything", frame, cascade, frame.window.box_side)
 
 

@@ -20,7 +20,7 @@ from brfkit.testing import (
 from brfkit.testing.failure import ConformanceError
 from brfkit.testing.workbench import offered
 
-Rule = Callable[[Any], None]
+type Rule = Callable[[Any], None]
 
 # A feature need not export, and has its own ONNX check for when it does.
 _EXPORTABLE = (*model_checks.CHECKS, model_checks.check_model_exports)

@@ -39,7 +39,7 @@ def fit_boxes(
 
     def regression_without(rows: Mask) -> BoxRegression:
         # The normal equations of the other rows, about their own means.
-        own, count = design[rows], max(np.count_nonzero(~rows), 1)
+        own, count = design[rows], max(int(np.count_nonzero(~rows)), 1)
         centre = -own.sum(axis=0) / count
         slopes = np.linalg.solve(
             gram - own.T @ own - count * np.outer(centre, centre) + penalty,

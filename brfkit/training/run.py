@@ -43,7 +43,7 @@ class Run:
     @classmethod
     def start(
         cls, spec: Spec, store: ImageStore, seed: int, threads: int | None, progress: Progress
-    ) -> "Run":
+    ) -> Run:
         data, stream = store.data, Stream(seed)
         fold_count = count_folds(data, spec.validation.share)
         workers = workers_for(spec, threads, progress)

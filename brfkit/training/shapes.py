@@ -51,8 +51,8 @@ def choose_shapes(boxes: Floats, at_edge: Mask, views: int | Literal["auto"]) ->
         near_before, near_after = (before <= near).mean(), (after <= near).mean()
         worthwhile = enough_boxes or near_after - near_before >= _LARGE_GAIN
         fits_better = near_before < _SHARE_NEAR and worthwhile
-        unreached = (before > REACH).sum()
-        if fits_better or unreached > max(strays, (after > REACH).sum()):
+        unreached = int((before > REACH).sum())
+        if fits_better or unreached > max(strays, int((after > REACH).sum())):
             chosen = shapes
     return chosen
 

@@ -36,7 +36,7 @@ class Spec(FitSpec):
         }
 
 
-SpecSource = Spec | Mapping[str, Any] | str | os.PathLike[str]
+type SpecSource = Spec | Mapping[str, Any] | str | os.PathLike[str]
 _TYPES: dict[str, Any] = {field.name: field.type for field in attrs.fields(Spec)}
 TABLES = dict(sorted(_TYPES.items(), key=lambda table: not issubclass(table[1], Part)))
 """The class of each table of a spec, the parts first."""

@@ -20,7 +20,7 @@ class Stream:
         if not isinstance(self.seed, int | np.integer) or self.seed < 0:
             raise SpecError(f"seed: expected a whole number from 0, got {self.seed!r}.")
 
-    def child(self, *names: str | int) -> "Stream":
+    def child(self, *names: str | int) -> Stream:
         steps = (zlib.crc32(str(name).encode(errors="replace")) for name in names)
         return Stream(self.seed, (*self.path, *steps))
 

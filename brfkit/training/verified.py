@@ -83,7 +83,7 @@ class Verified:
     validation: Validation
 
     @classmethod
-    def train(cls, run: Run, geometries: Sequence[Geometry], fold: int, headed: bool) -> "Verified":
+    def train(cls, run: Run, geometries: Sequence[Geometry], fold: int, headed: bool) -> Verified:
         """headed: as for `Truths.of`."""
         run = proposing_run(run)
         data, spec, scan = run.store.data, run.spec, run.scan

@@ -4,11 +4,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from typing import TypeVar
 
 from brfkit.support.progress import Progress
-
-Result = TypeVar("Result")
 
 
 class Workers(Progress):
@@ -39,7 +36,7 @@ class Workers(Progress):
     def note(self, message: str) -> None:
         self._progress.note(message)
 
-    def run(self, tasks: Sequence[Callable[[], Result]], megabytes: float) -> list[Result]:
+    def run[Result](self, tasks: Sequence[Callable[[], Result]], megabytes: float) -> list[Result]:
         """The results of the tasks, in order. Each holds about `megabytes` while it runs.
 
         The calling thread works through them, and idle threads join in. So a task may call

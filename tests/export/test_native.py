@@ -137,7 +137,9 @@ def test_threads_share_it(library, verified, odd_images):
     shared = Library(library, verified.labels)
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(shared.detect, images, [0] * len(images)))
-    assert all(map(same_detections, found, (verified.detect(image, 0) for image in images)))
+    assert all(
+        map(same_detections, found, (verified.detect(image, 0) for image in images), strict=True)
+    )
 
 
 def test_the_c_example(library, verified, tmp_path):

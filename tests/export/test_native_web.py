@@ -50,7 +50,7 @@ def test_node_gives_brfkits_detections(module, model, odd_images):
     images = [*odd_images, random_image(np.random.default_rng(0), 900, 900)]
     found = detect_in_node(module, images, 0)
     expected = [model.detect(own[..., :3] if own.ndim == 3 else own, 0) for own in images]
-    assert all(map(same_detections, found, expected)) and len(found[-1]) > 1024
+    assert all(map(same_detections, found, expected, strict=True)) and len(found[-1]) > 1024
 
 
 def test_it_loads_from_bytes_a_path_or_a_url(module):

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from contextlib import ExitStack
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryFile, mkdtemp
 
@@ -19,7 +20,7 @@ from brfkit.exporters.native.machine_code import object_file, optimised
 from brfkit.exporters.native.targets import Level, Target
 from brfkit.plugin import Detector, ModelError, processor
 
-Job = tuple[Exportable, str, str, Target, Level]
+type Job = tuple[Exportable, str, str, Target, Level]
 """The arguments of `translation.translate`."""
 
 
@@ -65,12 +66,11 @@ class Build:
         return exportable(detector, self.min_size, self.max_size, self.target)
 
     def _compile(self, jobs: list[Job]) -> bytes:
-        codes, at_once = list[str](), os.cpu_count() or 1
-        for first in range(0, len(jobs), at_once):
-            codes += self._translate(jobs[first : first + at_once])
+        groups = batched(jobs, os.process_cpu_count() or 1, strict=False)
+        codes = [code for group in groups for code in self._translate(group)]
         return object_file(codes, self.target)
 
-    def _translate(self, jobs: list[Job]) -> list[str]:
+    def _translate(self, jobs: tuple[Job, ...]) -> list[str]:
         """LLVM code for each job. They run side by side, and all stop if this process does."""
         folders = [Path(mkdtemp(dir=self._folder)) for _ in jobs]
         with ExitStack() as stack:

@@ -19,13 +19,13 @@ class Candidates(NamedTuple):
     labels: Tensor
     oriented: Tensor | None = None
 
-    def take(self, indices: Tensor) -> "Candidates":
+    def take(self, indices: Tensor) -> Candidates:
         oriented = self.oriented and self.oriented.take(indices)
         return Candidates(
             self.boxes.take(indices), self.scores.at(indices), self.labels.at(indices), oriented
         )
 
-    def best_first(self) -> "Candidates":
+    def best_first(self) -> Candidates:
         return self.take(descending(self.scores))
 
 

@@ -18,7 +18,7 @@ _GROUP_BITS = 15
 _REJECTED = -(2.0**20)
 """A sum that no rejection threshold lets through."""
 
-Group = list[WeakLearner]
+type Group = list[WeakLearner]
 
 
 def dense_groups(view: View) -> list[Group]:

@@ -18,7 +18,7 @@ class OrientedBoxes(NamedTuple):
     sin: Tensor
 
     @classmethod
-    def of(cls, table: Tensor) -> "OrientedBoxes":
+    def of(cls, table: Tensor) -> OrientedBoxes:
         return cls(*table.columns(len(cls._fields)))
 
 

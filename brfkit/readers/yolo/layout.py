@@ -20,7 +20,7 @@ from brfkit.readers.signatures import head_lines
 from brfkit.readers.yolo.config import resolve
 from brfkit.readers.yolo.rows import starts_with_a_row
 
-LabelFinder = Callable[[Path], Path | None]
+type LabelFinder = Callable[[Path], Path | None]
 _CVAT_FOLDER = re.compile(r"obj_\w+_data")
 _LINES_TRIED = 20
 

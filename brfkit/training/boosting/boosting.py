@@ -1,7 +1,5 @@
 """Learners, boosters, and the weighted samples that they work on together."""
 
-from __future__ import annotations
-
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import batched, islice
 
 import attrs
 import numpy as np
@@ -17,7 +17,7 @@ from brfkit.training.boosting.responses import respond, respond_in_bins, run_tes
 _STRIP_PIXELS = 400_000
 """Patches are joined into images of about this size, to share the cost of calling the feature."""
 
-Patch = tuple[Bytes, int]
+type Patch = tuple[Bytes, int]
 """Pixels of `Frame.patch_shape`, and the fold of their scene."""
 
 
@@ -38,7 +38,7 @@ class Samples:
         return np.full(len(self.gains), -1, np.int8)
 
     @classmethod
-    def from_patches(cls, frame: Frame, patches: Iterable[Patch], limit: int) -> "Samples":
+    def from_patches(cls, frame: Frame, patches: Iterable[Patch], limit: int) -> Samples:
         """The samples of up to `limit` patches."""
         channels, height, width = frame.patch_shape
         cell = frame.window.cell
@@ -46,8 +46,8 @@ class Samples:
         values = np.empty((*frame.footprint, limit), frame.dtype)
         gains, folds = np.ones(limit, np.float32), np.empty(limit, np.int8)
         batch_size = 64 * max(1, _STRIP_PIXELS // (64 * height * width))
-        remaining, done = islice(patches, limit), 0
-        while batch := list(islice(remaining, batch_size)):
+        done = 0
+        for batch in batched(islice(patches, limit), batch_size, strict=False):
             # Side by side, patches are one wide image, and the feature is called once.
             strip = np.zeros((channels, height, len(batch), step * cell), np.uint8)
             for index, patch in enumerate(batch):
@@ -63,7 +63,7 @@ class Samples:
         return cls(np.ascontiguousarray(values[..., :done]), gains[:done], folds[:done])
 
     @classmethod
-    def join(cls, parts: Sequence["Samples"]) -> "Samples":
+    def join(cls, parts: Sequence[Samples]) -> Samples:
         if len(parts) == 1:
             return parts[0]
         fields = zip(*(attrs.astuple(part, recurse=False) for part in parts), strict=True)
@@ -72,7 +72,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self.gains)
 
-    def select(self, which: Array) -> "Samples":
+    def select(self, which: Array) -> Samples:
         """The samples picked by a mask or by indices."""
         if (which := np.asarray(which)).dtype == bool and which.all():
             return self
@@ -124,7 +124,7 @@ class Samples:
         try:
             planes, rows, columns, weights = probes.transpose(2, 0, 1)
             lines = np.ravel_multi_index((planes, rows, columns), footprint)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise PluginError(
                 "Probes must be integers (count, terms, 4), with each term's plane, row and column "
                 f"inside the window's {footprint}."

@@ -102,7 +102,7 @@ class Trainer:
         """A new cascade on the stored samples, of about `effort` times the full size."""
         return self.spec.booster.fit(self.task(), effort * self._job.effort)
 
-    def without(self, fold: int, rng: Rng) -> "Trainer":
+    def without(self, fold: int, rng: Rng) -> Trainer:
         """A copy that has none of one fold's scenes, nor the samples cut from them."""
         rest = copy.copy(self)
         rest._scenes = [scene for scene in self._scenes if scene.fold != fold]

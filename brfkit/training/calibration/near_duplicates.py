@@ -5,9 +5,9 @@ A copy that stayed in training would make its held-out twin look easy.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import compress
+from itertools import batched, compress
 
 import numpy as np
 from disjoint_set import DisjointSet
@@ -71,10 +71,9 @@ def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> lis
 def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
     examples, made = store.data.examples, dict[int, Array]()
 
-    def shrink(indices: list[int], _: int) -> None:
-        for start in range(0, len(indices), _BATCH):
+    def shrink(indices: Sequence[int], _: int) -> None:
+        for batch in batched(indices, _BATCH, strict=False):
             workers.update("Comparing images", len(made), len(examples))
-            batch = indices[start : start + _BATCH]
             planes = thumbnails(
                 (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
                 for example in map(examples.__getitem__, batch)
@@ -83,9 +82,8 @@ def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
 
     is_small = np.array([math.prod(example.size) < _PIXELS_A_THREAD for example in examples])
     small, large = np.flatnonzero(is_small).tolist(), np.flatnonzero(~is_small).tolist()
-    shares = [large[start : start + _SHARE] for start in range(0, len(large), _SHARE)]
     with Crew(workers.available) as crew:
-        crew.share(shrink, [small, *shares])
+        crew.share(shrink, [small, *batched(large, _SHARE, strict=False)])
     return np.array([made[index] for index in range(len(examples))])
 
 

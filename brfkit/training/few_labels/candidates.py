@@ -39,8 +39,8 @@ class QuickModel:
         jobs: Sequence[Job],
         scenes: Sequence[Scene],
         stream: Stream,
-        earlier: "QuickModel | None" = None,
-    ) -> "QuickModel":
+        earlier: QuickModel | None = None,
+    ) -> QuickModel:
         """Fit small cascades. Their negatives are random windows, of which very few are objects.
 
         earlier: a model whose mistakes are negatives too, where the labels show that they are
@@ -89,7 +89,7 @@ class Candidates:
         yardstick: Yardstick,
         scan: ScanSettings,
         job: Job,
-    ) -> "Candidates":
+    ) -> Candidates:
         detector = Detector.of(model.views.values(), scan)
 
         def visit(index: int) -> tuple[Array, Floats, Floats, Floats]:

@@ -44,7 +44,7 @@ class Appearances:
     sizes: Floats
 
     @classmethod
-    def of(cls, pyramid: Pyramid, boxes: Floats) -> "Appearances":
+    def of(cls, pyramid: Pyramid, boxes: Floats) -> Appearances:
         side, sizes = _CELLS * _CELL, np.sqrt(areas(boxes))
         patches = np.empty((len(boxes), pyramid.channels, side, side), np.uint8)
         poses = np.column_stack([centres(boxes), *[sizes * _CONTEXT / side] * 2])
@@ -53,7 +53,7 @@ class Appearances:
         return cls(patches, np.log(sizes))
 
     @classmethod
-    def join(cls, parts: Iterable["Appearances"]) -> "Appearances":
+    def join(cls, parts: Iterable[Appearances]) -> Appearances:
         fields = zip(*((part.patches, part.sizes) for part in parts), strict=True)
         return cls(*map(np.concatenate, fields))
 
@@ -76,7 +76,7 @@ class Yardstick:
     spies: Floats
 
     @classmethod
-    def of_objects(cls, scenes: Sequence[Scene], mirror: bool, rng: Rng) -> "Yardstick":
+    def of_objects(cls, scenes: Sequence[Scene], mirror: bool, rng: Rng) -> Yardstick:
         shown = [scene for scene in scenes if len(scene.objects)]
         shown = shown[:: math.ceil(len(shown) / _OBJECTS)]
         every = math.ceil(count_objects(shown) / _OBJECTS)

@@ -49,7 +49,7 @@ class _Operands(NamedTuple):
     incoming_by_sample: Factor
 
     @classmethod
-    def of(cls, layer: FloatLayer, maps: list[Array], gradients: list[Array]) -> "_Operands":
+    def of(cls, layer: FloatLayer, maps: list[Array], gradients: list[Array]) -> _Operands:
         side = layer.side_after(maps[0].shape[1] - 2 * layer.padding)
         squares, incoming = _squares(maps[0], layer), _inside(gradients[1], side)
         return cls(

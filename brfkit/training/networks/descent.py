@@ -29,11 +29,11 @@ class Examples(NamedTuple):
     codes: Array
     targets: Array
 
-    def select(self, which: slice | Array) -> "Examples":
+    def select(self, which: slice | Array) -> Examples:
         return Examples(self.inputs[which], self.codes[which], self.targets[which])
 
 
-Loss = Callable[[Array, Array], Array]
+type Loss = Callable[[Array, Array], Array]
 """The gradients of the loss (n, outputs), from a network's outputs and their targets."""
 
 

@@ -65,7 +65,7 @@ class FloatNetwork:
     @classmethod
     def random(
         cls, inputs: Bytes, used: int, blocks: Sequence[Block], outputs: int, rng: Rng
-    ) -> "FloatNetwork":
+    ) -> FloatNetwork:
         """He's initialisation, for inputs like these. See `input_statistics`."""
         _, side, _, channels = inputs.shape
         layers = []

@@ -31,12 +31,12 @@ class Matrix(NamedTuple):
     columns: Array
 
     @classmethod
-    def of(cls, array: Array) -> "Matrix":
+    def of(cls, array: Array) -> Matrix:
         """Of a contiguous 2-D array."""
         height, width = array.shape
         return cls(array.reshape(-1), np.arange(height) * width, np.arange(width))
 
-    def transposed(self) -> "Matrix":
+    def transposed(self) -> Matrix:
         return Matrix(self.values, self.columns, self.rows)
 
 
@@ -54,7 +54,7 @@ class Factor(NamedTuple):
     word_bits: Array
 
     @classmethod
-    def of(cls, matrix: Matrix, distance: int) -> "Factor":
+    def of(cls, matrix: Matrix, distance: int) -> Factor:
         words = matrix
         if TERMS_A_WORD == 2:
             firsts = matrix.columns[matrix.columns // distance % 2 == 0]

@@ -39,7 +39,7 @@ class ImageStore:
         geometries: Iterable[Geometry],
         levels_per_octave: int,
         tones: ToneRange | None = None,
-    ) -> "ImageStore":
+    ) -> ImageStore:
         """A store with the channels and the detail that these views scan."""
         geometries = list(geometries)
         least_shrink = min(own.min_size / own.frame.window.box_side for own in geometries)

@@ -50,7 +50,7 @@ class Job:
         """The most positives, or negatives, to store."""
         return max(int(self.spec.samples.megabytes / self.geometry.sample_megabytes / 2), 100)
 
-    def with_samples(self, **settings: Any) -> "Job":
+    def with_samples(self, **settings: Any) -> Job:
         """The same job, with these of the spec's sample settings changed."""
         samples = attrs.evolve(self.spec.samples, **settings)
         return attrs.evolve(self, spec=attrs.evolve(self.spec, samples=samples))

@@ -44,7 +44,7 @@ class Mined:
     stopped: str
 
     @classmethod
-    def of_negatives(cls, negatives: Samples) -> "Mined":
+    def of_negatives(cls, negatives: Samples) -> Mined:
         """Negatives that came from elsewhere than a scan."""
         return cls(negatives, negatives.select(np.arange(0)), 0, "scanned no image")
 

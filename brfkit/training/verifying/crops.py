@@ -41,7 +41,7 @@ class CropSource:
     @classmethod
     def of(
         cls, store: ImageStore, turned: set[str], headed: bool, mirror: bool | str
-    ) -> "CropSource":
+    ) -> CropSource:
         """turned, headed: as for `Truths.of`. mirror: the spec's `samples.mirror`."""
         data = store.data
         truths = Truths.of(data.examples, data.labels, turned, headed)

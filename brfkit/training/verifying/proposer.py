@@ -76,7 +76,7 @@ class Proposer:
     def pyramid(self, image: int) -> Pyramid:
         return self.store.pyramid(self.store.data.examples[image])
 
-    def with_rejection_raised(self) -> "Proposer":
+    def with_rejection_raised(self) -> Proposer:
         """Its views reject what the held-out objects show they can do without."""
         examples = {image: self.store.data.examples[image] for image in self.held_out.tolist()}
         objects = {image: labelled_boxes(own, self.labels)[0] for image, own in examples.items()}

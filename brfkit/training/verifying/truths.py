@@ -35,7 +35,7 @@ class Truths:
     @classmethod
     def of(
         cls, examples: Sequence[Example], labels: Sequence[str], turned: set[str], headed: bool
-    ) -> "Truths":
+    ) -> Truths:
         """turned: the labels whose outlines tell their angle.
 
         headed: each outline is a rectangle whose first side points the way that the object does.

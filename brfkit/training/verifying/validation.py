@@ -25,7 +25,7 @@ class Validation(NamedTuple):
     @classmethod
     def of(
         cls, found: Sequence[Findings], examples: Sequence[Example], labels: Sequence[str]
-    ) -> "Validation":
+    ) -> Validation:
         megapixels = sum(example.size[0] * example.size[1] for example in examples) / 1e6
         held_out = []
         for number, label in enumerate(labels):

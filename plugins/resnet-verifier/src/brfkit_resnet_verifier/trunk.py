@@ -90,7 +90,7 @@ class Trunk:
             first, addend = first + channels, len(layers)
         return layers
 
-    def _add_block(self, block: Residual, run: "_Run", source: Map, units: Array) -> Map:
+    def _add_block(self, block: Residual, run: _Run, source: Map, units: Array) -> Map:
         addend, second = source.number, block.second
         if shortcut := block.shortcut:
             # Maps hold nothing negative, so the shortcut is raised, and the sum lowered again.
