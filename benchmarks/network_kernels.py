@@ -1,20 +1,24 @@
 """The verifier's kernels beside the most multiplications that the processor can do."""
 
 import numpy as np
+from numba import types
 
 import brfkit
 from benchmarks.measuring import heading, row, timed
 from brfkit.kernels.jit import inlined, kernel
-from brfkit.kernels.products import TERMS_A_WORD, WORD_LANES, dot_add, multiply_add
+from brfkit.kernels.primitives import primitive
+from brfkit.kernels.products import OPERAND, TERMS_A_WORD, WORD_LANES, dot_add, multiply_add
 from brfkit.kernels.simd import BYTE_LANES, load, store
+from brfkit.kernels.vector import Vector
 from brfkit.runtime.layers import BATCH, run_layers
 from brfkit.testing import generated_scenes
 from brfkit.training.networks.backpropagation import Pass, Weights
 from brfkit.training.networks.descent import SHARD
 from brfkit.training.networks.quantising import dequantised
 
-_TURNS, _SUMS = 20_000, 16
-"""The limit is timed on this many sums that stay in registers, and so wait for nothing."""
+_TURNS, _SUMS = 20_000, 12
+"""The limit is timed on this many sums that stay in registers, and so wait for nothing. Each is
+also its own operand, or the compiler would multiply once, outside the loop."""
 
 
 def run() -> None:
@@ -22,9 +26,9 @@ def run() -> None:
     spec = ["verifier.examples=1000", "verifier.large_from=0", "validation.keep_verifier=always"]
     detector = brfkit.train(generated_scenes(), brfkit.load_spec(overrides=spec))
     packed = detector.runner.arguments(None, None).verifier.networks
-    ones = np.ones(_SUMS * BYTE_LANES, np.uint8)
-    whole = _best(_whole_products, ones.astype(np.int32), ones.astype(np.int8), ones)
-    real = _best(_real_products, ones.astype(np.float32))
+    sums = np.zeros((_SUMS + 1) * WORD_LANES, np.int32)
+    whole = _best(_whole_products, sums, np.ones(4, np.uint8))
+    real = _best(_real_products, sums.astype(np.int32 if OPERAND == "int16" else np.float32))
     a_whole_product = whole / (_TURNS * _SUMS * BYTE_LANES)
     a_real_product = real / (_TURNS * _SUMS * WORD_LANES * TERMS_A_WORD)
 
@@ -84,41 +88,46 @@ def _keep(values, groups) -> None:
         store(values, 0, load(values, 0, WORD_LANES) + sums[0] + sums[1] + sums[2] + sums[3])
 
 
-@inlined
-def _dots(sums, weights, inputs):
-    return (
-        dot_add(sums[0], weights, inputs, 0),
-        dot_add(sums[1], weights, inputs, 0),
-        dot_add(sums[2], weights, inputs, 0),
-        dot_add(sums[3], weights, inputs, 0),
+@primitive
+def _as_weights(_, sums):
+    weights = Vector(types.int8, BYTE_LANES)
+    return weights(sums), lambda context, builder, _, values: builder.bitcast(
+        values[0], context.get_value_type(weights)
     )
 
 
 @inlined
-def _multiples(sums, vector, factor):
+def _dots(sums, inputs):
     return (
-        multiply_add(sums[0], vector, factor),
-        multiply_add(sums[1], vector, factor),
-        multiply_add(sums[2], vector, factor),
-        multiply_add(sums[3], vector, factor),
+        dot_add(sums[0], _as_weights(sums[0]), inputs, 0),
+        dot_add(sums[1], _as_weights(sums[1]), inputs, 0),
+        dot_add(sums[2], _as_weights(sums[2]), inputs, 0),
+        dot_add(sums[3], _as_weights(sums[3]), inputs, 0),
+    )
+
+
+@inlined
+def _multiples(sums, factor):
+    return (
+        multiply_add(sums[0], sums[0], factor),
+        multiply_add(sums[1], sums[1], factor),
+        multiply_add(sums[2], sums[2], factor),
+        multiply_add(sums[3], sums[3], factor),
     )
 
 
 @kernel
-def _whole_products(values, weights, inputs) -> None:
-    one, two, three, four = _four(values, 0), _four(values, 4), _four(values, 8), _four(values, 12)
-    vector = load(weights, 0, BYTE_LANES)
+def _whole_products(values, inputs) -> None:
+    one, two, three = _four(values, 0), _four(values, 4), _four(values, 8)
     for _ in range(_TURNS):
-        one, two = _dots(one, vector, inputs), _dots(two, vector, inputs)
-        three, four = _dots(three, vector, inputs), _dots(four, vector, inputs)
-    _keep(values, (one, two, three, four))
+        one, two, three = _dots(one, inputs), _dots(two, inputs), _dots(three, inputs)
+    _keep(values, (one, two, three))
 
 
 @kernel
 def _real_products(values) -> None:
-    one, two, three, four = _four(values, 0), _four(values, 4), _four(values, 8), _four(values, 12)
-    vector, factor = load(values, _SUMS * WORD_LANES, WORD_LANES), values[-1]
+    one, two, three, factor = _four(values, 0), _four(values, 4), _four(values, 8), values[-1]
     for _ in range(_TURNS):
-        one, two = _multiples(one, vector, factor), _multiples(two, vector, factor)
-        three, four = _multiples(three, vector, factor), _multiples(four, vector, factor)
-    _keep(values, (one, two, three, four))
+        one, two = _multiples(one, factor), _multiples(two, factor)
+        three = _multiples(three, factor)
+    _keep(values, (one, two, three))

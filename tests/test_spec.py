@@ -87,7 +87,7 @@ def test_an_option_may_be_annotated_with_a_type_alias():
 
     @attrs.frozen
     class Options:
-        margin: Margin = option(1, low=0)
+        margin: Margin = option(1, low=0)  # noqa: RUF009
 
     assert [Options(value).margin for value in (3, "Left")] == [3, "left"]
     with pytest.raises(brfkit.SpecError, match="a whole number from 0 or 'left' or 'right'"):

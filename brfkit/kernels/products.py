@@ -1,6 +1,6 @@
 """Multiplying and adding in one instruction, which is nearly all that a network does."""
 
-from typing import Any
+from typing import Any, Literal
 
 from llvmlite import ir
 from numba import types
@@ -12,8 +12,17 @@ from brfkit.kernels.vector import Vector, broadcast, call_llvm
 WORD_LANES = BYTE_LANES // 4
 """int32 or float32 values in a vector register."""
 
-TERMS_A_WORD = 2 if "avx512bf16" in FEATURES and BYTE_LANES == 64 else 1
-"""The real numbers in each 32-bit lane of `multiply_add`'s operands: two bfloat16 or a float32."""
+OPERAND: Literal["float32", "bfloat16", "int16"] = (
+    "bfloat16"
+    if "avx512bf16" in FEATURES and BYTE_LANES == 64
+    else "int16"
+    if ARCHITECTURE == "x86_64"
+    else "float32"
+)
+"""What this processor multiplies fastest in `multiply_add`. 16 bits are twice as fast as 32."""
+
+TERMS_A_WORD = 1 if OPERAND == "float32" else 2
+"""The numbers in each 32-bit lane of its operands."""
 
 _BITS = 8 * BYTE_LANES
 _I16, _I32 = ir.IntType(16), ir.IntType(32)
@@ -46,14 +55,20 @@ class _BFloat16(ir.Type):  # type: ignore[misc]
 
 @primitive
 def multiply_add(_: Any, sums: Any, vector: Any, factor: Any) -> Any:
-    """sums + vector * factor, for float32 lanes and a scalar factor. It may round once or twice.
+    """sums + vector * factor, for 32-bit lanes and a scalar factor. It may round once or twice.
 
-    If TERMS_A_WORD is 2, the operands' bits are pairs of bfloat16, and both products are added.
+    If TERMS_A_WORD is 2, the operands' bits are pairs of OPERAND, and both products are added.
+    The lanes are int32 if that is int16, and otherwise float32.
     """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         factors = broadcast(context, builder, values[2], factor, sums)
-        if TERMS_A_WORD == 2:
+        if OPERAND == "int16":
+            pairs, name = ir.VectorType(_I16, 2 * sums.lanes), _PAIR_PRODUCTS[_BITS][2]
+            operands = (builder.bitcast(own, pairs) for own in (values[1], factors))
+            products = call_llvm(builder, f"llvm.x86.{name}", values[0].type, *operands)
+            return builder.add(values[0], products)
+        if OPERAND == "bfloat16":
             pairs = ir.VectorType(_BFloat16(), 2 * sums.lanes)
             operands = (builder.bitcast(own, pairs) for own in (values[1], factors))
             name = "llvm.x86.avx512bf16.dpbf16ps.512"

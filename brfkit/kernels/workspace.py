@@ -46,6 +46,18 @@ def flat(array: NDArray[Any]) -> NDArray[Any]:
 
 
 @primitive
+def onwards(_: Any, array: Any, start: Any) -> Any:
+    """For kernels alone: array[start:] for a start within it, without a slice's branches."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = emit_address(context, builder, signature, values, 1)
+        left = builder.sub(context.make_array(array)(context, builder, values[0]).nitems, values[1])
+        return _emit_array(context, builder, array, data, [left])._getvalue()
+
+    return array(array, types.intp), emit
+
+
+@primitive
 def _fetch_add(_: Any, array: Any, index: Any, amount: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         address = emit_address(context, builder, signature, values, 1)

@@ -69,16 +69,16 @@ def test_gradients_equal_finite_differences(case):
     for index, gradient in enumerate(gradients):
         for direction in rng.normal(size=gradient.shape), gradient / gradient.std():
             slope = (loss(index, 1e-8 * direction) - loss(index, -1e-8 * direction)) / 2e-8
-            # bfloat16 switches a few ReLUs, and each of those changes a gradient a little.
+            # Rounding switches a few ReLUs, and each of those changes a gradient a little.
             share = 1e-3 if TERMS_A_WORD == 1 else 0.05
             error = 5 * share * float(np.linalg.norm(gradient))
             assert (gradient * direction).sum() == pytest.approx(slope, rel=share, abs=error)
 
 
-@pytest.mark.parametrize("rows", [4, 12, 16])
+@pytest.mark.parametrize("rows", [4, 12, 16, 1032])
 def test_a_product_is_numpys(rows):
     rng = np.random.default_rng(rows)
-    # Small whole numbers, which bfloat16 holds exactly.
+    # Small whole numbers, which 16 bits hold exactly.
     left, right, result = (
         rng.integers(-9, 10, shape).astype(np.float32)
         for shape in [(rows, 300), (300, 64), (rows, 64)]
@@ -87,6 +87,15 @@ def test_a_product_is_numpys(rows):
     factors = Factor.of(Matrix.of(left), 1), Factor.of(Matrix.of(right).transposed(), 64)
     add_product(*map(refreshed, factors), Matrix.of(result))
     np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("value", [0, 1e-12, -1, 2896 / 2048, 2895 / 2048, 1e9])
+def test_a_product_of_equal_values_does_not_overflow(value):
+    left, right = (np.full(shape, value, np.float32) for shape in [(4, 1000), (1000, 32)])
+    result = np.zeros((4, 32), np.float32)
+    factors = Factor.of(Matrix.of(left), 1), Factor.of(Matrix.of(right).transposed(), 32)
+    add_product(*map(refreshed, factors), Matrix.of(result))
+    np.testing.assert_allclose(result, left @ right, rtol=0.01)
 
 
 def test_integer_layers_and_their_float_form_give_about_the_same(case):

@@ -101,7 +101,7 @@ class Pass:
             is_dense = len(own.outputs.rows) == len(inputs)
             biases = self._codes @ layer.bias if is_dense else layer.bias[:1]
             is_hidden = depth + 1 < len(network.layers)
-            weights = self._weights.forwards[depth].words
+            weights = self._weights.forwards[depth]
             _forward(own.squares_by_channel, weights, biases, is_hidden, own.outputs)
         return self.maps[-1][:, 0, 0, : network.outputs]
 
@@ -111,7 +111,7 @@ class Pass:
         self._map_gradients[-1][:, 0, 0, : self._network.outputs] = output_gradients
         for depth in reversed(range(len(self._network.layers))):
             weights, bias = gradients[2 * depth : 2 * depth + 2]
-            own, backwards = self._operands[depth], self._weights.backwards[depth].words
+            own, backwards = self._operands[depth], self._weights.backwards[depth]
             is_hidden, by_weight = depth + 1 < len(self._operands), Matrix.of(_as_matrix(weights))
             bias[...] = 0
             _backward(own, backwards, depth > 0, is_hidden, by_weight, bias[0])
@@ -152,7 +152,7 @@ def _normalise(inputs: Bytes, centre: Array, factor: Array, lines: Array) -> Non
 
 @bare_kernel
 def _forward(
-    squares: Factor, weights: Matrix, biases: Array, is_hidden: bool, outputs: Matrix
+    squares: Factor, weights: Factor, biases: Array, is_hidden: bool, outputs: Matrix
 ) -> None:
     """One layer, in one call so that other threads have the GIL meanwhile.
 
@@ -172,7 +172,7 @@ def _forward(
 @bare_kernel
 def _backward(
     own: _Operands,
-    weights: Matrix,
+    weights: Factor,
     passes_on: bool,
     is_hidden: bool,
     weight_gradients: Matrix,
