@@ -75,6 +75,16 @@ def test_gradients_equal_finite_differences(case):
             assert (gradient * direction).sum() == pytest.approx(slope, rel=share, abs=error)
 
 
+def test_frozen_layers_leave_the_gradients_of_the_others_as_they_are(case):
+    network, inputs, codes = case
+    run = Pass(Weights(network), 64)
+    whole, partial = ([np.zeros_like(own) for own in network.parameters] for _ in range(2))
+    for gradients, frozen in (partial, 2), (whole, 0):
+        run.backward(run.forward(inputs, codes).copy(), gradients, frozen)
+    np.testing.assert_equal(partial[4:], whole[4:])
+    assert not any(own.any() for own in partial[:4])
+
+
 @pytest.mark.parametrize("rows", [4, 12, 16, 1032])
 def test_a_product_is_numpys(rows):
     rng = np.random.default_rng(rows)

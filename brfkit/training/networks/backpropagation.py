@@ -105,16 +105,19 @@ class Pass:
             _forward(own.squares_by_channel, weights, biases, is_hidden, own.outputs)
         return self.maps[-1][:, 0, 0, : network.outputs]
 
-    def backward(self, output_gradients: Array, gradients: list[Array]) -> None:
-        """After `forward`, fill the gradients of `network.parameters`, summed over the samples."""
+    def backward(self, output_gradients: Array, gradients: list[Array], frozen: int = 0) -> None:
+        """After `forward`, fill the gradients of `network.parameters`, summed over the samples.
+
+        frozen: how many of the first layers to leave out.
+        """
         self._map_gradients[-1][...] = 0
         self._map_gradients[-1][:, 0, 0, : self._network.outputs] = output_gradients
-        for depth in reversed(range(len(self._network.layers))):
+        for depth in reversed(range(frozen, len(self._network.layers))):
             weights, bias = gradients[2 * depth : 2 * depth + 2]
             own, backwards = self._operands[depth], self._weights.backwards[depth]
             is_hidden, by_weight = depth + 1 < len(self._operands), Matrix.of(_as_matrix(weights))
             bias[...] = 0
-            _backward(own, backwards, depth > 0, is_hidden, by_weight, bias[0])
+            _backward(own, backwards, depth > frozen, is_hidden, by_weight, bias[0])
             if len(own.outputs.rows) == len(self._codes):
                 bias[...] = self._codes.T @ self._map_gradients[depth + 1][:, 0, 0]
 

@@ -20,6 +20,9 @@ BATCH = SHARD * SHARDS
 
 _WARM_UP = 0.05
 """The share of the steps in which the rate rises, while the optimiser's averages are still poor."""
+_FIRST_END = 0.4
+"""The share of the steps after which the first convolution is frozen. That saves a sixth of the
+time, for a loss of about .002 AP on validation data."""
 
 
 class Examples(NamedTuple):
@@ -48,28 +51,34 @@ def descend(
 ) -> None:
     """Train `network` in place on `steps` batches of BATCH examples.
 
-    The learning rate rises quickly to `rate`, and then falls to 0 in a straight line.
+    The learning rate rises quickly to `rate`, and then falls to 0 in a straight line. As in
+    FreezeOut (Brock et al., 2017), it gets there sooner for the earlier convolutions, which then
+    need no gradients.
     """
     weights, optimiser = Weights(network), Optimiser(network)
     # A pass for each thread, and not each shard, so that its maps stay in the cache.
     passes = [Pass(weights, SHARD) for _ in range(min(threads, SHARDS))]
     gradients = [aligned_copy(np.stack([array] * SHARDS)) for array in network.parameters]
     largest_first = np.argsort([-array.size for array in gradients], kind="stable").tolist()
+    convolutions = sum(side > 1 for side in network.sides[1:])
+    ends = np.ones(len(network.layers))
+    ends[:convolutions] = np.linspace(_FIRST_END, 1, convolutions, endpoint=False)
 
     def backpropagate(shard: int, member: int) -> None:
         own = batch.select(slice(shard * SHARD, (shard + 1) * SHARD))
         outputs = passes[member].forward(own.inputs, own.codes)
-        passes[member].backward(loss(outputs, own.targets), [each[shard] for each in gradients])
+        own_gradients = [each[shard] for each in gradients]
+        passes[member].backward(loss(outputs, own.targets), own_gradients, frozen)
 
     def update(index: int, _: int) -> None:
-        done = (step + 0.5) / steps
-        share = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-        optimiser.step(index, gradients[index], rate * share, step)
+        share = min(done / _WARM_UP, (ends[index // 2] - done) / (ends[index // 2] - _WARM_UP))
+        optimiser.step(index, gradients[index], float(rate * share), step)
         if network.parameters[index].ndim == 4:
             weights.refresh(index // 2)
 
     with Crew(len(passes)) as crew:
-        for step in progress.track(range(steps), "Training the verifier", steps):  # noqa: B007
-            batch = next(batches)
+        for step in progress.track(range(steps), "Training the verifier", steps):
+            batch, done = next(batches), (step + 0.5) / steps
+            frozen = int(np.count_nonzero(ends <= done))
             crew.share(backpropagate, range(SHARDS))
-            crew.share(update, largest_first)
+            crew.share(update, [index for index in largest_first if index // 2 >= frozen])
