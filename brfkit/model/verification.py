@@ -54,6 +54,7 @@ class Look:
     )
     least_score: float = option(-1e9, "So is one whose score so far is below this.", -1e9, 1e9)
     carry: float = option(0.0, "The new score is the logit plus this times the old one.", 0, 1e3)
+    is_mirrored: bool = option(False, "Whether the network sees each patch left for right.")
 
 
 @attrs.frozen(eq=False)

@@ -6,7 +6,7 @@ Each is explained where the pipeline uses it.
 from brfkit.model.box_regression import MOST_SHIFT
 from brfkit.model.layers import MAX_ACTIVATION, SIZE_STEPS
 from brfkit.model.verification import EDGE_OUTPUTS
-from brfkit.runtime.looks import LEAST_SIDE, MOST_INWARDS, MOST_OUTWARDS
+from brfkit.runtime.looks import LEAST_SIDE, MIRROR_NEGATES, MOST_INWARDS, MOST_OUTWARDS
 from brfkit.runtime.octaves import BRIGHTNESS_WEIGHTS
 from brfkit.runtime.packed_cascades import pack_cascades
 from brfkit.runtime.patches import FAR, FINEST_STEP, MOST_STEP, ONE
@@ -22,6 +22,7 @@ __all__ = [
     "FINEST_STEP",
     "LEAST_SIDE",
     "MAX_ACTIVATION",
+    "MIRROR_NEGATES",
     "MOST_INWARDS",
     "MOST_OUTWARDS",
     "MOST_SHIFT",

@@ -22,6 +22,9 @@ MOST_INWARDS, MOST_OUTWARDS = 0.45, 2.0
 LEAST_SIDE = 0.02
 """Of an oriented box, in diagonals of the upright one."""
 
+MIRROR_NEGATES = 0, 2, 4, 9, 10
+"""The outputs after the logits whose sign a mirror changes: x1, x2, x, sin 2t and cos t."""
+
 _WITH_HEADING = ANGLE_OUTPUTS["heading"]
 
 
@@ -61,6 +64,15 @@ def size_code(length: float, steps: Array) -> int:
     for step in steps:
         code += step <= length
     return code
+
+
+@inlined
+def _mirror(values: Array) -> None:
+    """Turn the outputs after the logits into those of the mirror image."""
+    values[0], values[2] = values[2], values[0]
+    for output in MIRROR_NEGATES:
+        if output < len(values):
+            values[output] = -values[output]
 
 
 @inlined
@@ -138,6 +150,7 @@ def look(
     """Look at those of the first `counters[TASKS]` candidates that this thread claims."""
     networks, carry = verifier.networks, verifier.looks[number].carry
     network = networks.networks[verifier.looks[number].network]
+    is_mirrored = verifier.looks[number].is_mirrored != 0
     least_reported = verifier.least_score if number + 1 == len(verifier.looks) else np.inf
     maps, scratch = take(scratch, BATCH * network.map_bytes, np.uint8)
     outputs, scratch = take(scratch, (BATCH, network.outputs), np.float32)
@@ -151,11 +164,14 @@ def look(
             break
         for index in range(count):
             box = candidates[first + index]
-            cut_patch(octaves, placement_around(box, network.patch_size, network.context), patch)
+            placement = placement_around(box, network.patch_size, network.context, is_mirrored)
+            cut_patch(octaves, placement, patch)
             patch_to_input(network, feature, patch, maps[index * network.map_bytes :], scratch)
             codes[index, 0] = size_code(box.x2 - box.x1, networks.size_steps)
             codes[index, 1] = size_code(box.y2 - box.y1, networks.size_steps)
         run_layers(network, networks, codes, maps, outputs)
+        for index in range(count if is_mirrored else 0):
+            _mirror(outputs[index, classes : classes + EDGE_OUTPUTS + verifier.angle_outputs])
         _take_in(
             outputs[:count],
             first,

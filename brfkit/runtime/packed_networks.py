@@ -26,7 +26,7 @@ NETWORK = record_type(
 )
 """A `Patch`, with a cell of 0 if it has no feature; its layers; and the memory of all its maps."""
 
-LOOK = record_type(i8="network", f8="overlap least_score carry")
+LOOK = record_type(i8="network is_mirrored", f8="overlap least_score carry")
 
 OUTPUT_GROUP = 32
 """Each layer's outputs are padded to a multiple of this: two of the widest registers of sums."""
@@ -57,7 +57,7 @@ class PackedVerifier(NamedTuple):
 def pack_verifier(verification: Verification) -> PackedVerifier:
     networks = verification.networks
     looks = [
-        (networks.index(look.network), look.overlap, look.least_score, look.carry)
+        (networks.index(look.network), look.is_mirrored, look.overlap, look.least_score, look.carry)
         for look in verification.looks
     ]
     return PackedVerifier(

@@ -47,9 +47,10 @@ class Placement(NamedTuple):
 
 
 @jitable
-def placement_around(box: Any, size: int, context: float) -> Placement:
+def placement_around(box: Any, size: int, context: float, is_mirrored: bool) -> Placement:
     """For an upright patch in which `size` pixels cover `context` times each side of a box."""
     across, down = (box.x2 - box.x1) * context / size, (box.y2 - box.y1) * context / size
+    across = -across if is_mirrored else across
     return Placement((box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2, across, 0.0, 0.0, down)
 
 

@@ -28,6 +28,8 @@ PROPOSING_EFFORT = 0.2
 """A cascade that only proposes is this share of the size of one that decides."""
 _MOST_SAMPLES = 3000
 """Positives, and negatives of each round. So few keep a proposing cascade quick to train."""
+_CHANCE_LOSS = 0.1
+"""A class's held-out AP can fall this far by chance. Taken for another class, it falls further."""
 
 
 def is_whole(example: Example) -> bool:
@@ -103,7 +105,21 @@ class Verified:
         rng = run.stream.rng("verifier")
         task = VerifierTask(proposer, source, np.flatnonzero(whole & ~in_fold), rng, run.workers)
         networks = checked(run.spec.verifier.fit(task), task, run.spec)
-        return cls(run, proposer, source, networks, proposer.validate(networks))
+        verified = cls(run, proposer, source, networks, proposer.validate(networks))
+        return verified._mirrored_if_harmless()
+
+    def _mirrored_if_harmless(self) -> Verified:
+        """A network's mistakes on a patch and on its mirror image partly cancel, which adds .003
+        to the AP on validation data. But the mirror image of one class may be another class."""
+        was_shown = self.source.symmetries[:, LEFT_FOR_RIGHT].all()
+        if not was_shown or not all(own.objects for own in self.validation.held_out):
+            return self
+        proposer = attrs.evolve(self.proposer, mirrors=True)
+        validation = proposer.validate(self.networks)
+        losses = self.validation.precisions - validation.precisions
+        if losses.max() > _CHANCE_LOSS:
+            return self
+        return attrs.evolve(self, proposer=proposer, validation=validation)
 
     def finish(self) -> tuple[Detector, dict[str, Any]]:
         """The detector once it has learnt from all the images, and a summary of each class."""

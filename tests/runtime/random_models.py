@@ -100,10 +100,13 @@ def random_network(rng, classes, orientation, feature):
 
 
 def verified_detector(rng, orientation="none", classes=3, overlap_penalty=0.7):
-    """Two views that propose, and two looks: one at HOG planes and one at pixels."""
+    """Two views that propose, and two looks: one at HOG planes and a mirrored one at pixels."""
     views = [attrs.evolve(random_view(rng, Hog(), None), regression=None) for _ in range(2)]
     first, second = (random_network(rng, classes, orientation, own) for own in (Hog(), None))
-    looks = Look(first, 0.4513, carry=0.002), Look(second, 0.5513, least_score=-1.5, carry=0.3)
+    looks = (
+        Look(first, 0.4513, carry=0.002),
+        Look(second, 0.5513, least_score=-1.5, carry=0.3, is_mirrored=True),
+    )
     labels = tuple(f"class {index}" for index in range(classes))
     calibrations = tuple(Calibration(rng.uniform(0.5, 2), rng.normal()) for _ in labels)
     verification = Verification(looks, orientation, -2.0, overlap_penalty)

@@ -53,10 +53,10 @@ def run_layers(layers, inputs, codes):
     return [*maps, reals.ravel()]
 
 
-def run_network(network, image, box):
+def run_network(network, image, box, sign=1):
     patch, sides = network.patch, box[2:] - box[:2]
     steps, pixels = (
-        np.diag(sides * patch.context / patch.size),
+        np.diag((sign, 1) * sides * patch.context / patch.size),
         reference.pixels(image, patch.channels),
     )
     planes = cut_patch(pixels, (box[:2] + box[2:]) / 2, *steps, patch.size + 2 * patch.margin)
@@ -66,13 +66,15 @@ def run_network(network, image, box):
     return run_layers(network.layers, planes.transpose(1, 2, 0) // 2, codes)[-1].astype(float)
 
 
-def oriented(box, outputs):
+def oriented(box, outputs, sign):
     """As OpenCV's rotated rectangles: centre, sides and degrees."""
     diagonal = np.hypot(*(box[2:] - box[:2]))
     angle = math.atan2(outputs[5], outputs[4]) / 2
     if len(outputs) == 8 and outputs[6:] @ (math.cos(angle), math.sin(angle)) < 0:
         angle += math.pi
-    centre = (box[:2] + box[2:]) / 2 + diagonal * outputs[:2]
+    if sign < 0:
+        angle = math.pi * (len(outputs) == 8) - angle
+    centre = (box[:2] + box[2:]) / 2 + diagonal * outputs[:2] * (sign, 1)
     return centre, diagonal * np.maximum(outputs[2:4], 0.02), math.degrees(angle)
 
 
@@ -116,14 +118,17 @@ def detect(detector, image):
     ]
     for look in verification.looks:
         earlier, candidates = _thinned(candidates, look.overlap, look.least_score), []
+        sign = -1 if look.is_mirrored else 1
         for own in earlier:
-            outputs = run_network(look.network, image, own["box"])
+            outputs = run_network(look.network, image, own["box"], sign)
             shifts = np.clip(
                 outputs[classes : classes + 4], [-2, -2, -0.45, -0.45], [0.45, 0.45, 2, 2]
             )
+            if look.is_mirrored:
+                shifts = np.array([-shifts[2], shifts[1], -shifts[0], shifts[3]])
             box = own["box"] + shifts * np.tile(own["box"][2:] - own["box"][:2], 2)
             rectangle = (
-                oriented(box, outputs[classes + 4 :])
+                oriented(box, outputs[classes + 4 :], sign)
                 if verification.orientation != "none"
                 else None
             )

@@ -50,6 +50,7 @@ def test_outlines_give_angles_and_neighbours_on_a_diagonal_are_all_kept(oriented
         assert ((found.angles >= -90) & (found.angles < 90)).all()
     assert counts.count(2) >= 17
     assert np.median(errors) < 5
+    assert [look.is_mirrored for look in oriented.verification.looks] == [False, True]
 
 
 def test_a_seed_gives_the_same_model_at_any_number_of_threads():
@@ -80,12 +81,18 @@ def test_a_verifier_is_tried_for_several_views_however_well_they_do(monkeypatch)
     assert reason.startswith(("it adds", "it changed"))
 
 
-def test_classes_that_mirror_each_other_are_told_apart_at_the_stored_threshold():
+@pytest.mark.parametrize("is_noticed", [True, False])
+def test_classes_that_mirror_each_other_are_told_apart_at_the_stored_threshold(
+    is_noticed, monkeypatch
+):
     def arrows(seed):
         return generated_scenes(40, seed, labels=["left", "right"])
 
+    if not is_noticed:
+        monkeypatch.setattr("brfkit.training.verifying.symmetries._told_apart", lambda _: 0.85)
     detector = brfkit.train(arrows(0), brfkit.load_spec(SMALL, ["validation.keep_verifier=always"]))
     assert not detector.record["training"]["classes"]["left"]["mirrored"]
+    assert not any(look.is_mirrored for look in detector.verification.looks)
     result = brfkit.evaluate(detector, arrows(1)).overall
     assert result.ap > 0.9
     assert result.f1 > result.best_f1 - 0.05

@@ -11,7 +11,7 @@ from brfkit.exporters.onnx.overlaps import Overlaps
 from brfkit.exporters.onnx.patches import network_input
 from brfkit.exporters.onnx.pyramid import Octaves
 from brfkit.exporters.onnx.suppression import suppress
-from brfkit.plugin import Look, Network, Tensor, Verification, conventions
+from brfkit.plugin import Look, Tensor, Verification, conventions
 
 _BATCH_PIXELS = 32 * 32 * 32
 """The patches that go through a network together stay in cache."""
@@ -22,11 +22,13 @@ def verify(candidates: Candidates, verification: Verification, octaves: Octaves)
     for number, look in enumerate(verification.looks, 1):
         candidates, network = _thinned(candidates, look), look.network
         outputs = graph.in_batches(
-            partial(_run_network, network, octaves),
+            partial(_run_network, look, octaves),
             candidates.boxes,
             max(_BATCH_PIXELS // network.patch.size**2, 1),
             graph.constant(np.empty((0, network.shapes[-1][1]), np.float32)),
         )
+        if look.is_mirrored:
+            outputs = _mirrored(outputs, verification.classes, network.shapes[-1][1])
         is_last = number == len(verification.looks)
         candidates = _take_in(candidates, outputs, verification, look.carry, is_last)
     return candidates
@@ -38,10 +40,19 @@ def _thinned(candidates: Candidates, look: Look) -> Candidates:
     return ranked.take(suppress(Overlaps(ranked, by_label=False), everyone, look.overlap))
 
 
-def _run_network(network: Network, octaves: Octaves, boxes: Tensor) -> Tensor:
+def _run_network(look: Look, octaves: Octaves, boxes: Tensor) -> Tensor:
     reached = _sides(boxes).op("Unsqueeze", [2]) >= conventions.SIZE_STEPS
     size_codes = reached.cast(np.int32).op("ReduceSum", [2], keepdims=0)
-    return run_layers(network, network_input(network.patch, octaves, boxes), size_codes)
+    inputs = network_input(look.network.patch, octaves, boxes, look.is_mirrored)
+    return run_layers(look.network, inputs, size_codes)
+
+
+def _mirrored(outputs: Tensor, classes: int, width: int) -> Tensor:
+    """float32 (n, width), as the network would give them for the mirror images."""
+    columns = np.arange(width)
+    signs = np.where(np.isin(columns - classes, conventions.MIRROR_NEGATES), -1, 1)
+    columns[[classes, classes + 2]] = classes + 2, classes
+    return outputs.op("Gather", outputs.graph.integers(columns.tolist()), axis=1) * signs
 
 
 def _take_in(

@@ -24,7 +24,7 @@ class _Taps(NamedTuple):
     share: Tensor
 
 
-def network_input(patch: Patch, octaves: Octaves, boxes: Tensor) -> Tensor:
+def network_input(patch: Patch, octaves: Octaves, boxes: Tensor, is_mirrored: bool) -> Tensor:
     """uint8 (n, side, side, channels) of seven bits, for float64 (n, 4) boxes.
 
     The patches lie side by side in one image, so that the feature's graph serves them all at once.
@@ -32,7 +32,7 @@ def network_input(patch: Patch, octaves: Octaves, boxes: Tensor) -> Tensor:
     side, frame = patch.size + 2 * patch.margin, patch.frame
     cell, input_side = patch.cell if frame else 1, patch.input_shape[0]
     pitch = side + -side % cell
-    strip = _cut_patches(patch, octaves, boxes, side, pitch)
+    strip = _cut_patches(patch, octaves, boxes, side, pitch, is_mirrored)
     if pitch > side:
         strip = strip[:, :, : side - pitch]
     planes = planes_of(frame, strip) if frame else strip
@@ -41,10 +41,13 @@ def network_input(patch: Patch, octaves: Octaves, boxes: Tensor) -> Tensor:
     return by_column.take(columns).transpose(0, 2, 1, 3)
 
 
-def _cut_patches(patch: Patch, octaves: Octaves, boxes: Tensor, side: int, pitch: int) -> Tensor:
+def _cut_patches(
+    patch: Patch, octaves: Octaves, boxes: Tensor, side: int, pitch: int, is_mirrored: bool
+) -> Tensor:
     """float32 (channels, side, n * pitch). Each patch runs on to fill `pitch` columns."""
     graph, (x1, y1, x2, y2) = boxes.graph, boxes.columns(4)
     across, down = ((far - near) * patch.context / patch.size for near, far in ((x1, x2), (y1, y2)))
+    across = -across if is_mirrored else across
     least_areas = conventions.FINEST_STEP**2 * 4.0 ** np.arange(1, _MOST_HALVINGS + 1)
     wanted = (abs(across * down).column() >= least_areas).cast(np.int64)
     number = wanted.op("ReduceSum", [1], keepdims=0).minimum(octaves.layout.length() - 1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 import attrs
@@ -55,7 +56,10 @@ def weight_for_mistakes(count: int, weights: Floats) -> float:
 
 @attrs.frozen(eq=False)
 class Proposer:
-    """views: with no label. held_out: the numbers of the images that they have not seen."""
+    """views: with no label. held_out: the numbers of the images that they have not seen.
+
+    mirrors: whether a network that looks twice running sees the mirror image the second time.
+    """
 
     store: ImageStore
     labels: tuple[str, ...]
@@ -64,6 +68,7 @@ class Proposer:
     orientation: Orientation
     held_out: Array
     workers: Workers
+    mirrors: bool = False
 
     @property
     def channels(self) -> Literal[1, 3]:
@@ -88,7 +93,10 @@ class Proposer:
         """With these looks, and scores that are not calibrated."""
         looks = (
             Look(networks[0], _FIRST_OVERLAP, carry=_FIRST_CARRY),
-            *(Look(own, _LATER_OVERLAP, _LATER_LEAST, _LATER_CARRY) for own in networks[1:]),
+            *(
+                Look(own, _LATER_OVERLAP, _LATER_LEAST, _LATER_CARRY, self.mirrors and own is last)
+                for last, own in pairwise(networks)
+            ),
         )
         calibrations = (Calibration(),) * len(self.labels)
         verification = Verification(looks, self.orientation, overlap_penalty=_OVERLAP_PENALTY)

@@ -10,6 +10,7 @@ from brfkit.datasets.example import Example
 from brfkit.evaluation.matching import match
 from brfkit.model.calibration import Calibration
 from brfkit.runtime.outcomes import Findings
+from brfkit.support.arrays import Floats
 from brfkit.training.calibration.calibrate import HeldOut, calibrate
 from brfkit.training.settings import ValidationSettings
 
@@ -67,8 +68,10 @@ class Validation(NamedTuple):
         return tuple(attrs.evolve(shared, threshold=threshold(own)) for own in self.held_out)
 
     @property
+    def precisions(self) -> Floats:
+        """The AP of each class that has objects there."""
+        return np.array([own.curve().average_precision() for own in self.held_out if own.objects])
+
+    @property
     def average_precision(self) -> float:
-        """The mean over the classes that have objects there."""
-        return float(
-            np.mean([own.curve().average_precision() for own in self.held_out if own.objects])
-        )
+        return float(self.precisions.mean())
