@@ -149,9 +149,9 @@ def _visit(
         enough = _SHORTLIST * quota + _windows_on_objects(scene)
         ranks = hits.raw_scores if wanted.hardest else rng.random(len(hits.raw_scores))
         places = hits.places[_highest(ranks, enough)]
-    clear, on_object = _judge(places, scene, job)
-    wrong = rng.permutation(places[clear][: _SHORTLIST * quota])[:quota]
-    right = places[on_object][: _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives]
+    counts = _SHORTLIST * quota, _POSITIVES_AN_OBJECT * len(scene.objects) * wanted.positives
+    shortlist, right = _first_of_each_kind(places, counts, scene, job)
+    wrong = rng.permutation(shortlist)[:quota]
 
     def cut(chosen: Array) -> list[Patch]:
         patches = _patches_at(chosen, pyramid, job)
@@ -166,6 +166,22 @@ def _patches_at(places: Array, pyramid: Pyramid, job: Job) -> Bytes:
     shrinks = np.array([shrink_at(level, job.levels_per_octave) for level in places[:, 0].tolist()])
     corners = places[:, 1:] * frame.window.cell - frame.margin
     return pyramid.patches(shrinks, corners, frame.patch_shape)
+
+
+def _first_of_each_kind(
+    places: Array, counts: tuple[int, int], scene: Scene, job: Job
+) -> tuple[Array, Array]:
+    """So many of the first windows that are certainly wrong, and of those on an object.
+
+    They are judged in growing runs, since in a crowded image most of them are never needed.
+    """
+    wrong, right, start = places[:0], places[:0], 0
+    while start < len(places) and (len(wrong) < counts[0] or len(right) < counts[1]):
+        run = places[start : 2 * (start + sum(counts))]
+        clear, on_object = _judge(run, scene, job)
+        wrong, right = np.vstack([wrong, run[clear]]), np.vstack([right, run[on_object]])
+        start += len(run)
+    return wrong[: counts[0]], right[: counts[1]]
 
 
 def _judge(places: Array, scene: Scene, job: Job) -> tuple[Mask, Mask]:
