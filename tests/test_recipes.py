@@ -70,6 +70,9 @@ def test_counting(run):
 
 
 def test_angles_on_a_belt(run):
+    def run_briefly(*arguments):
+        return run(*arguments, "--set", "verifier.examples=60000")
+
     scenes, unseen = belt_scenes(30, seed=1), belt_scenes(3, seed=2)
     files = sorted(write_images([own.image for own in scenes], Path("belt")).iterdir())
     saved = (
@@ -79,7 +82,7 @@ def test_angles_on_a_belt(run):
     save_labels(saved, scenes.labels, "belt", "labelme")
     write_belt_clip(unseen)
     lines = re.findall(
-        r"frame (\d): bolt at (\S+), (\S+), angle (\S+)", follow(recipe("Find"), run)
+        r"frame (\d): bolt at (\S+), (\S+), angle (\S+)", follow(recipe("Find"), run_briefly)
     )
     found, errors = np.array(lines, float), []
     for index, scene in enumerate(unseen):
