@@ -116,7 +116,7 @@ class Verified:
             return self
         proposer = attrs.evolve(self.proposer, mirrors=True)
         validation = proposer.validate(self.networks)
-        losses = self.validation.precisions - validation.precisions
+        losses = self.validation.class_aps - validation.class_aps
         if losses.max() > _CHANCE_LOSS:
             return self
         return attrs.evolve(self, proposer=proposer, validation=validation)

@@ -68,10 +68,10 @@ class Validation(NamedTuple):
         return tuple(attrs.evolve(shared, threshold=threshold(own)) for own in self.held_out)
 
     @property
-    def precisions(self) -> Floats:
+    def class_aps(self) -> Floats:
         """The AP of each class that has objects there."""
         return np.array([own.curve().average_precision() for own in self.held_out if own.objects])
 
     @property
     def average_precision(self) -> float:
-        return float(self.precisions.mean())
+        return float(self.class_aps.mean())
