@@ -17,7 +17,7 @@ from brfkit.runtime.pipeline import PYRAMID, SEARCH, Request
 from brfkit.runtime.program import Program, for_sizes, lay_out
 from brfkit.runtime.pyramid import Pyramid, picture_of
 from brfkit.support.arrays import Array, Bytes
-from brfkit.support.parallel import Crew
+from brfkit.support.crew import Crew
 
 BAND_CELLS = 100_000
 """Planes of this many cells stay in the second-level cache."""
@@ -156,8 +156,10 @@ def _on_threads(run: Callable[..., _Costs], first: int, steps: int, workers: int
         costs.append(run((step, step + 1), worker))
 
     with Crew(workers) as crew:
-        for step in range(first, steps):
-            crew.share(take_part, [step] * (workers if pipeline.is_shared(step) else 1))
+        crew.run(
+            [partial(take_part, step, n) for n in range(workers if pipeline.is_shared(step) else 1)]
+            for step in range(first, steps)
+        )
     windows, lookups = map(sum, zip(*costs, strict=True))
     return windows, lookups
 

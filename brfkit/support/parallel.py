@@ -1,10 +1,8 @@
 """Running GIL-free work on threads, with results that do not depend on how many."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
 
 from brfkit.errors import SpecError
 
@@ -36,46 +34,3 @@ def ordered_map[Item, Result](
         raise
     finally:
         pool.shutdown(waits, cancel_futures=True)
-
-
-class Crew:
-    """The calling thread and some others, for many short rounds of work in a `with` block.
-
-    The caller takes part, since waking a thread and being woken by it cost a tenth of a
-    millisecond each time.
-    """
-
-    def __init__(self, threads: int) -> None:
-        self.threads, self._pool = threads, ThreadPoolExecutor(threads)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._pool.shutdown()
-
-    def share[Item](self, work: Callable[[Item, int], object], items: Iterable[Item]) -> None:
-        """Call work(item, member) for every item. Each free member takes the next one.
-
-        member: the thread's number, from 0 for the caller, which takes the first item.
-        """
-        waiting = deque(items)
-
-        def work_through(item: Item, member: int) -> None:
-            try:
-                while True:
-                    work(item, member)
-                    try:
-                        item = waiting.popleft()
-                    except IndexError:
-                        return
-            finally:
-                # After a failure, the others stop too.
-                waiting.clear()
-
-        firsts = [waiting.popleft() for _ in range(min(self.threads, len(waiting)))]
-        others = [self._pool.submit(work_through, item, n) for n, item in enumerate(firsts) if n]
-        if firsts:
-            work_through(firsts[0], 0)
-        for other in others:
-            other.result()

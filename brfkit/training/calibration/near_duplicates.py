@@ -15,7 +15,8 @@ from pykdtree.kdtree import KDTree
 from threadpoolctl import threadpool_limits
 
 from brfkit.support.arrays import Array
-from brfkit.support.parallel import Crew, ordered_map
+from brfkit.support.crew import Crew
+from brfkit.support.parallel import ordered_map
 from brfkit.training.calibration.likeness import are_copies, signatures, thumbnails
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.workers import Workers
@@ -23,7 +24,7 @@ from brfkit.training.workers import Workers
 _BATCH = 64
 """Images, or pairs, that are handled in one NumPy call."""
 _PIXELS_A_THREAD, _SHARE = 20_000, 8
-"""Smaller images all go to one thread, since opening them is mostly Python, which holds the GIL.
+"""One thread at a time takes smaller images, as opening them is mostly Python, which holds the GIL.
 Of the larger ones, a thread takes this many at a time."""
 _NEIGHBOURS, _DIMENSIONS = 4, 16
 """Each image is compared with this many others, found in this many principal components of the
@@ -71,19 +72,21 @@ def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> lis
 def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
     examples, made = store.data.examples, dict[int, Array]()
 
-    def shrink(indices: Sequence[int], _: int) -> None:
-        for batch in batched(indices, _BATCH, strict=False):
-            workers.update("Comparing images", len(made), len(examples))
-            planes = thumbnails(
-                (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
-                for example in map(examples.__getitem__, batch)
-            )
-            made.update(zip(batch, planes, strict=True))
+    def shrink(indices: Sequence[int]) -> None:
+        workers.update("Comparing images", len(made), len(examples))
+        planes = thumbnails(
+            (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
+            for example in map(examples.__getitem__, indices)
+        )
+        made.update(zip(indices, planes, strict=True))
 
     is_small = np.array([math.prod(example.size) < _PIXELS_A_THREAD for example in examples])
     small, large = np.flatnonzero(is_small).tolist(), np.flatnonzero(~is_small).tolist()
     with Crew(workers.available) as crew:
-        crew.share(shrink, [small, *batched(large, _SHARE, strict=False)])
+        shares = [partial(shrink, share) for share in batched(large, _SHARE, strict=False)]
+        finish_large = crew.in_spare_time([shares])
+        crew.run([partial(shrink, batch)] for batch in batched(small, _BATCH, strict=False))
+        finish_large()
     return np.array([made[index] for index in range(len(examples))])
 
 
