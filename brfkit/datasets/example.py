@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from brfkit.errors import DataError
 from brfkit.media.images import ImageSource
 from brfkit.support.arrays import Floats, Mask, frozen_copy
-from brfkit.support.boxes import sides
 from brfkit.support.oriented import least_area_rectangle, rectangle_corners, upright_rectangles
 
 _NO_BOXES = np.empty((0, 4))
@@ -75,14 +74,16 @@ class Example:
             raise DataError(f"{self.name} needs one label and one ignore flag for each box.")
         if len(self.outlines) != len(self.boxes):
             raise DataError(f"{self.name} needs one outline, or None, for each box.")
-        without_area = ~(sides(self.boxes) > 0).all(axis=1)
-        object.__setattr__(self, "ignored", _as_flags(self.ignored | without_area))
+        # Plain Python is quicker than NumPy for the few boxes that most images have.
+        boxes, (height, width) = self.boxes.tolist(), self.size
+        has_area = [right > left and bottom > top for left, top, right, bottom in boxes]
+        if not all(has_area):
+            object.__setattr__(self, "ignored", _as_flags(self.ignored | ~np.array(has_area)))
         # A pixel's slack, since some formats count the far edge in.
-        whole = (
-            len(self.boxes) == 1
-            and (self.boxes[0] * (1, 1, -1, -1) + (0, 0, *self.size[::-1])).max() <= 1
+        is_crop = len(boxes) == 1 and all(
+            gap <= 1 for gap in (*boxes[0][:2], width - boxes[0][2], height - boxes[0][3])
         )
-        object.__setattr__(self, "is_crop", bool(whole))
+        object.__setattr__(self, "is_crop", is_crop)
 
     @property
     def name(self) -> str:
@@ -92,6 +93,8 @@ class Example:
         """This label's objects, and its ignore regions."""
         if label not in self.labels:
             return _NO_BOXES, _NO_BOXES
+        if len(set(self.labels)) == 1 and True not in self.ignored.tolist():
+            return self.boxes.copy(), _NO_BOXES
         mine = self._named(label)
         return self.boxes[mine & ~self.ignored], self.boxes[mine & self.ignored]
 

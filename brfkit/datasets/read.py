@@ -65,15 +65,15 @@ def read_dataset(
         data = attrs.evolve(data, examples=[attrs.evolve(each, partial=True) for each in data])
     if wanted:
         data = data.select(wanted)
+    parts = [data]
     if crops is not None:
         if len(data.labels) > 1:
             raise DataError(
                 f"Crops show one class. Choose it from {', '.join(data.labels)} with --label."
             )
-        data += _read_folder(Path(crops), data.labels[0] if data.labels else DEFAULT_LABEL)
-    for folder in folders:
-        data += _read_folder(Path(folder), None)
-    return data
+        parts.append(_read_folder(Path(crops), data.labels[0] if data.labels else DEFAULT_LABEL))
+    parts += [_read_folder(Path(folder), None) for folder in folders]
+    return Dataset.joined(parts) if parts[1:] else data
 
 
 def as_dataset(data: Dataset | PathLike) -> Dataset:

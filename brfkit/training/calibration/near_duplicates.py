@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import batched, compress
+from itertools import batched, chain, compress
 
 import numpy as np
 from disjoint_set import DisjointSet
@@ -15,7 +15,6 @@ from pykdtree.kdtree import KDTree
 from threadpoolctl import threadpool_limits
 
 from brfkit.support.arrays import Array
-from brfkit.support.crew import Crew
 from brfkit.support.parallel import ordered_map
 from brfkit.training.calibration.likeness import are_copies, signatures, thumbnails
 from brfkit.training.sampling.image_store import ImageStore
@@ -24,7 +23,7 @@ from brfkit.training.workers import Workers
 _BATCH = 64
 """Images, or pairs, that are handled in one NumPy call."""
 _PIXELS_A_THREAD, _SHARE = 20_000, 8
-"""One thread at a time takes smaller images, as opening them is mostly Python, which holds the GIL.
+"""Smaller images all go to one thread, since opening them is mostly Python, which holds the GIL.
 Of the larger ones, a thread takes this many at a time."""
 _NEIGHBOURS, _DIMENSIONS = 4, 16
 """Each image is compared with this many others, found in this many principal components of the
@@ -70,24 +69,20 @@ def near_duplicates(store: ImageStore, fold_count: int, workers: Workers) -> lis
 
 
 def _thumbnails_of(store: ImageStore, workers: Workers) -> Array:
-    examples, made = store.data.examples, dict[int, Array]()
+    examples = store.data.examples
 
-    def shrink(indices: Sequence[int]) -> None:
-        workers.update("Comparing images", len(made), len(examples))
-        planes = thumbnails(
+    def shrink(indices: Sequence[int]) -> Array:
+        return thumbnails(
             (store.pyramid(example), example.boxes[: 0 if example.is_crop else None])
             for example in map(examples.__getitem__, indices)
         )
-        made.update(zip(indices, planes, strict=True))
 
     is_small = np.array([math.prod(example.size) < _PIXELS_A_THREAD for example in examples])
-    small, large = np.flatnonzero(is_small).tolist(), np.flatnonzero(~is_small).tolist()
-    with Crew(workers.available) as crew:
-        shares = [partial(shrink, share) for share in batched(large, _SHARE, strict=False)]
-        finish_large = crew.in_spare_time([shares])
-        crew.run([partial(shrink, batch)] for batch in batched(small, _BATCH, strict=False))
-        finish_large()
-    return np.array([made[index] for index in range(len(examples))])
+    small = list(batched(np.flatnonzero(is_small).tolist(), _BATCH, strict=False))
+    large = list(batched(np.flatnonzero(~is_small).tolist(), _SHARE, strict=False))
+    made = chain(map(shrink, small), ordered_map(shrink, large, workers.available))
+    planes = np.concatenate(list(workers.track(made, "Comparing images", len(small + large))))
+    return planes[np.argsort(~is_small, kind="stable").argsort()]
 
 
 def _links(planes: Array, workers: Workers) -> list[_Link]:

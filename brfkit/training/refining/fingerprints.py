@@ -50,7 +50,7 @@ def _fingerprints(data: Dataset, of_file: Callable[[Path], int]) -> Array:
 
 def _of_whole_file(path: Path) -> int:
     checksum = 0
-    with path.open("rb") as file:
+    with path.open("rb", buffering=0) as file:
         for block in iter(partial(file.read, _BLOCK), b""):
             checksum = zlib.crc32(block, checksum)
     return checksum
