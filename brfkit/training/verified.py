@@ -1,6 +1,7 @@
 """Training a detector with a verifier: one cheap cascade for all classes, and the networks."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import attrs
@@ -112,7 +113,8 @@ class Verified:
         """A network's mistakes on a patch and on its mirror image partly cancel, which adds .003
         to the AP on validation data. But the mirror image of one class may be another class."""
         was_shown = self.source.symmetries[:, LEFT_FOR_RIGHT].all()
-        if not was_shown or not all(own.objects for own in self.validation.held_out):
+        looks_twice = any(own is last for last, own in pairwise(self.networks))
+        if not (was_shown and looks_twice and all(own.objects for own in self.validation.held_out)):
             return self
         proposer = attrs.evolve(self.proposer, mirrors=True)
         validation = proposer.validate(self.networks)
