@@ -8,6 +8,7 @@ import brfkit
 from brfkit.evaluation.matching import FALSE_ALARM, IGNORED
 from brfkit.plugin import Block, Patch, Verifier, using_parts
 from brfkit.runtime.outcomes import Findings
+from brfkit.support.crew import Crew
 from brfkit.support.progress import Progress
 from brfkit.testing import generated_scenes
 from brfkit.training.bootstrapping.trainer import Trainer
@@ -16,7 +17,9 @@ from brfkit.training.run import Run
 from brfkit.training.sampling.image_store import ImageStore
 from brfkit.training.settings import ValidationSettings
 from brfkit.training.verified import Verified, proposing_geometries
+from brfkit.training.verifying.batches import Supply
 from brfkit.training.verifying.crops import CropSource
+from brfkit.training.verifying.inputs import InputCutter
 from brfkit.training.verifying.task import VerifierTask
 from brfkit.training.verifying.validation import Validation
 from tests.helpers import QUICK
@@ -105,6 +108,37 @@ def test_tuning_moves_a_network_according_to_its_strength(training):
         return 1 - np.corrcoef(before, after)[0, 1]
 
     assert change(1) > 3 * change(0.1) > 0
+
+
+def new_batches(training, total, threads):
+    """Copies of their inputs, taken while other threads cut the ones to come."""
+    proposer, images = training.verified.proposer, np.arange(4)
+    given = proposer, training.verified.source, images, proposer.candidates((), images)
+    with Crew(threads) as crew:
+        supply = Supply(*given, InputCutter(Patch(8)), np.random.default_rng(0), crew)
+        return np.array([batch.inputs.copy() for batch in supply.new_batches(total)])
+
+
+@pytest.mark.parametrize("total", [1, 24, 25, 49])
+def test_batches_are_enough_and_new_and_whole_at_any_number_of_threads(training, total):
+    batches = new_batches(training, total, 1)
+    assert total <= len(batches) < total + 24
+    patches = batches.reshape(-1, batches[0, 0].size)
+    # A few show only a plain edge, or a part that is hidden.
+    assert len({patch.tobytes() for patch in patches}) > 0.99 * len(patches)
+    np.testing.assert_array_equal(new_batches(training, total, 3), batches)
+
+
+@pytest.mark.parametrize("looks", [1, 2])
+def test_a_mirrored_look_is_tried_only_if_a_network_looks_twice(training, looks):
+    source = training.verified.source
+    plain = attrs.evolve(
+        training.verified,
+        proposer=attrs.evolve(training.verified.proposer, mirrors=False),
+        source=attrs.evolve(source, symmetries=np.ones_like(source.symmetries)),
+        networks=training.verified.networks[:looks],
+    )
+    assert plain._mirrored_if_harmless().proposer.mirrors == (looks == 2)
 
 
 def test_a_later_look_learns_most_from_what_the_earlier_ones_favour(training):
