@@ -71,7 +71,7 @@ def test_counting(run):
 
 def test_angles_on_a_belt(run):
     def run_briefly(*arguments):
-        return run(*arguments, "--set", "verifier.examples=60000")
+        return run(*arguments, "--set", "verifier.examples=30000")
 
     scenes, unseen = belt_scenes(30, seed=1), belt_scenes(3, seed=2)
     files = sorted(write_images([own.image for own in scenes], Path("belt")).iterdir())

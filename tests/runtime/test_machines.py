@@ -42,27 +42,32 @@ def run_elsewhere(folder, detector, image, **environment):
     return Path(home), int(lanes)
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 features")
-@pytest.mark.parametrize(("features", "lanes"), [("+avx2", 32), ("+sse2", 16)])
-def test_narrower_registers_give_the_same(detector, unseen_scenes, tmp_path, features, lanes):
-    if lanes >= BYTE_LANES:
-        pytest.skip("this processor has nothing wider")
-    image = unseen_scenes.examples[0].image
-    target = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features}
-    assert run_elsewhere(tmp_path, detector, image, **target)[1] == lanes
+def x86_with(features):
+    is_x86 = platform.machine() == "x86_64"
+    return {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": features} if is_x86 else {}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Unix permissions")
-def test_read_only_install_with_no_home(detector, unseen_scenes, tmp_path):
+def test_the_same_with_no_avx_in_a_read_only_install_with_no_home(
+    detector, unseen_scenes, tmp_path
+):
+    """These share a test, since each would compile the whole pipeline."""
     package = tmp_path / "brfkit"
     shutil.copytree(Path(brfkit.__file__).parent, package, ignore=shutil.ignore_patterns("__py*"))
     # A file where each cache folder should be stops root too, which permissions would not.
     for folder in [package, *(path for path in package.rglob("*") if path.is_dir())]:
         (folder / "__pycache__").touch()
     nowhere = {"HOME": os.devnull, "XDG_CACHE_HOME": os.devnull, "NUMBA_CACHE_DIR": ""}
-    home, _ = run_elsewhere(tmp_path, detector, unseen_scenes.examples[0].image, **nowhere)
-    assert home.parent == package
+    settings = nowhere | x86_with("+sse2")
+    home, lanes = run_elsewhere(tmp_path, detector, unseen_scenes.examples[0].image, **settings)
+    assert (home.parent, lanes) == (package, 16)
     assert not list(tmp_path.rglob("*.nbc"))
+
+
+@pytest.mark.skipif(BYTE_LANES <= 32, reason="this processor has nothing wider")
+def test_avx2_gives_the_same(detector, unseen_scenes, tmp_path):
+    image = unseen_scenes.examples[0].image
+    assert run_elsewhere(tmp_path, detector, image, **x86_with("+avx2"))[1] == 32
 
 
 ARM_SCRIPT = """

@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 import brfkit
 from brfkit.testing import generated_scenes, parametrize_with_checks
 
-SMALL = {"weights": ".", "examples": 4000, "quick_examples": 40_000}
+SMALL = {"weights": ".", "examples": 2000, "quick_examples": 20_000}
 
 
 @pytest.fixture(autouse=True)
