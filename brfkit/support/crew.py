@@ -31,7 +31,8 @@ class Crew:
 
     def __init__(self, threads: int) -> None:
         self.threads = threads
-        self._helpers = [Thread(target=self._help) for _ in range(threads - 1)]
+        # Daemons, because Ctrl-C within `__enter__` or `__exit__` can leave them waiting for ever.
+        self._helpers = [Thread(target=self._help, daemon=True) for _ in range(threads - 1)]
         self._urgent, self._spare = deque[Task](), deque[Task]()
         self._change, self._is_over = Condition(), False
         self._failures: list[BaseException] = []

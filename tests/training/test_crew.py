@@ -1,5 +1,7 @@
 """Sharing short rounds of work between the calling thread and others."""
 
+import subprocess
+import sys
 import threading
 import time
 from functools import partial
@@ -95,3 +97,8 @@ def test_a_failure_reaches_the_caller_and_stops_the_rest(failing, is_spare):
     with pytest.raises(ValueError, match=str(failing)), Crew(3) as crew:
         crew.run(rounds(crew))
     assert len(done) < 999
+
+
+def test_a_crew_that_was_interrupted_outside_its_block_lets_the_process_end():
+    program = "from brfkit.support.crew import Crew; Crew(2).__enter__()"
+    assert subprocess.run([sys.executable, "-c", program], timeout=20).returncode == 0
